@@ -1,0 +1,1 @@
+//! The browser stepper of the haibun test runner.

@@ -1,0 +1,16 @@
+//! The sizes past which input is refused. `docs/limits.md` lists them for users.
+
+/// Bytes in one feature or configuration file.
+pub const FILE_BYTES: u64 = 16 << 20;
+/// Bytes in the text of one step.
+pub const STEP_BYTES: usize = 64 << 10;
+/// Steps in one file, once outlines, backgrounds and includes are expanded.
+pub const FILE_STEPS: usize = 1_000_000;
+/// Rows of examples in one file.
+pub const OUTLINE_ROWS: usize = 200_000;
+/// Levels of steps inside steps.
+pub const DEPTH: u32 = 100;
+/// Rounds of one `whenever`.
+pub const ROUNDS: u32 = 1_001;
+/// Bytes in one attachment or variable.
+pub const VALUE_BYTES: usize = 32 << 20;

@@ -1,0 +1,110 @@
+//! Keeps secrets out of every output.
+//!
+//! One masker serves the process, since a secret is no less secret in another test, a panic message or a forwarded
+//! span. Users' text travels as [`Masked`], which is masked when it is read, not when it is made. So a monitor cannot
+//! forget to mask, and a secret that is learned late still hides in text that was recorded earlier.
+
+mod masker;
+mod scan;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use crate::Text;
+use masker::Masker;
+pub use scan::{is_secret_name, learn_from, learn_from_json, learn_named};
+
+/// What stands in a secret's place.
+pub const MASK: &str = "[masked]";
+
+static MASKER: LazyLock<RwLock<Masker>> = LazyLock::new(RwLock::default);
+static ANY: AtomicBool = AtomicBool::new(false);
+
+/// Masks `value` from now on, also in its URL, JSON, hex and base64 encodings.
+pub fn learn(value: &str) {
+    let value = value.trim();
+    if !value.is_empty() && value != MASK && !is_known(value) {
+        MASKER.write().unwrap_or_else(PoisonError::into_inner).add(value);
+        ANY.store(true, Ordering::Release);
+    }
+}
+
+/// Whether exactly this text is a secret.
+pub fn is_known(value: &str) -> bool {
+    ANY.load(Ordering::Acquire) && MASKER.read().unwrap_or_else(PoisonError::into_inner).knows(value)
+}
+
+/// `text` without the secrets that are known so far.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    match mask_bytes(text.as_bytes()) {
+        Cow::Borrowed(_) => text.into(),
+        Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
+    }
+}
+
+/// `bytes` without the secrets that are known so far.
+pub fn mask_bytes(bytes: &[u8]) -> Cow<'_, [u8]> {
+    if !ANY.load(Ordering::Acquire) {
+        return bytes.into();
+    }
+    MASKER.read().unwrap_or_else(PoisonError::into_inner).mask(bytes)
+}
+
+/// `json` with secrets masked in its keys, strings and numbers.
+pub fn mask_json(json: &serde_json::Value) -> serde_json::Value {
+    use serde_json::Value::{Array, Number, Object, String};
+    match json {
+        String(text) => mask(text).into(),
+        Number(number) if is_known(&number.to_string()) => MASK.into(),
+        Array(items) => items.iter().map(mask_json).collect(),
+        Object(fields) => Object(fields.iter().map(|(key, value)| (mask(key).into(), mask_json(value))).collect()),
+        other => other.clone(),
+    }
+}
+
+/// Text that may hold a secret. Reading, displaying or serializing it masks it. Cloning is cheap.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Masked(Text);
+
+impl Masked {
+    /// The text, masked.
+    pub fn get(&self) -> Cow<'_, str> {
+        mask(&self.0)
+    }
+
+    /// The text as it was given, for use in a test. It must not reach any output.
+    pub fn expose(&self) -> &Text {
+        &self.0
+    }
+
+    /// Whether there is no text.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<T: Into<Text>> From<T> for Masked {
+    fn from(text: T) -> Self {
+        Self(text.into())
+    }
+}
+
+impl fmt::Display for Masked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
+    }
+}
+
+impl fmt::Debug for Masked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
+    }
+}
+
+impl serde::Serialize for Masked {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.get())
+    }
+}

@@ -1,0 +1,1 @@
+//! Runs cucumber-rs suites on the haibun test runner.

@@ -1,0 +1,1 @@
+//! Run history, quarantine, baselines and tickets for the haibun test runner.

@@ -1,0 +1,1 @@
+//! OpenTelemetry traces, logs and metrics for the haibun test runner.

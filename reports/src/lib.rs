@@ -1,0 +1,1 @@
+//! Console, JUnit, JSON, Cucumber and HTML reports for the haibun test runner.

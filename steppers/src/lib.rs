@@ -1,0 +1,1 @@
+//! The core steppers of the haibun test runner: variables, logic and activities.

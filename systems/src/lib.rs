@@ -1,0 +1,1 @@
+//! HTTP, file, process and trace steppers for the haibun test runner.
