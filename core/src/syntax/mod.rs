@@ -1,11 +1,26 @@
 //! From the text of a file to its structure, in either dialect. Nothing here knows which steps exist, except through a
 //! [`Vocabulary`].
 
+mod activity;
+mod dialect;
+mod gherkin;
+mod guard;
+mod language;
+mod line;
+mod narrative;
+mod outline;
+mod pickle;
+mod scanner;
+mod slip;
+mod tag_expression;
 mod tree;
 
 use std::sync::Arc;
 
 use crate::{Diagnostic, Source};
+pub use dialect::parse;
+pub use line::strip_stop_word;
+pub use tag_expression::TagExpression;
 pub use tree::*;
 
 /// The two languages that a feature file can be in.
@@ -42,59 +57,14 @@ pub enum Parsed {
     Narrative(Narrative),
 }
 
-/// Finds a file's dialect, parses it, and rejects what would make a check vanish.
-pub fn parse(_: &Arc<Source>, _: DialectChoice, _: &dyn Vocabulary) -> Result<Parsed, Vec<Diagnostic>> {
-    unimplemented!()
-}
-
 /// Parses a file by Gherkin's grammar alone; as Markdown if its path ends in `.md`.
-pub fn parse_gherkin(_: &Arc<Source>) -> Result<Document, Vec<Diagnostic>> {
-    unimplemented!()
+pub fn parse_gherkin(source: &Arc<Source>) -> Result<Document, Vec<Diagnostic>> {
+    let reading = gherkin::read(source);
+    scanner::unless_errors(reading.document, reading.errors)
 }
 
 /// Parses a file as a narrative.
-pub fn parse_narrative(_: &Arc<Source>) -> Result<Narrative, Vec<Diagnostic>> {
-    unimplemented!()
-}
-
-impl Document {
-    /// The scenarios as they run: outlines expanded, backgrounds put first and tags inherited.
-    pub fn pickles(&self) -> impl Iterator<Item = Pickle<'_>> {
-        std::iter::empty()
-    }
-}
-
-/// `text` without its first word, if that is one of the narrative language's stop words.
-pub fn strip_stop_word(text: &str) -> Option<&str> {
-    const STOP_WORDS: [&str; 11] = ["given", "when", "then", "and", "should", "the", "it", "i'm", "i", "an", "a"];
-    let (word, rest) = text.split_once(char::is_whitespace)?;
-    let rest = rest.trim_start();
-    match rest.split_once(char::is_whitespace) {
-        Some((am, rest)) if word.eq_ignore_ascii_case("i") && am.eq_ignore_ascii_case("am") => Some(rest.trim_start()),
-        _ => STOP_WORDS.iter().any(|stop| stop.eq_ignore_ascii_case(word)).then_some(rest),
-    }
-}
-
-/// A condition on tags, such as `@smoke and not (@slow or @wip)`.
-#[derive(Clone, Debug)]
-pub struct TagExpression(());
-
-impl TagExpression {
-    /// Whether a test with these tags, each with its `@`, meets the condition.
-    pub fn matches(&self, _tags: &[crate::Text]) -> bool {
-        unimplemented!()
-    }
-}
-
-impl std::fmt::Display for TagExpression {
-    fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        unimplemented!()
-    }
-}
-
-impl std::str::FromStr for TagExpression {
-    type Err = Diagnostic;
-    fn from_str(_: &str) -> Result<Self, Diagnostic> {
-        unimplemented!()
-    }
+pub fn parse_narrative(source: &Arc<Source>) -> Result<Narrative, Vec<Diagnostic>> {
+    let (narrative, errors) = narrative::read(source);
+    scanner::unless_errors(narrative, errors)
 }
