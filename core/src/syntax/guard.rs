@@ -93,7 +93,7 @@ impl Guard<'_> {
         if !text.section.has_steps() {
             return None;
         }
-        let above = text.lines[..index].last().filter(|above| above.at.line + 1 == line.at.line);
+        let above = text.lines[..index].last();
         let is_prose = ends_sentence(line.text) || above.is_some_and(|above| leaves_sentence_open(above.text));
         let is_step = |slip: &Slip| match slip.kind {
             // Markdown's own text may start with a keyword, and plain Gherkin's with `*`.
