@@ -6,11 +6,25 @@
 //!           a saved run, or merged shards
 //! ```
 
+mod console;
 mod cucumber;
+pub mod diff;
+mod fold;
+mod format;
 mod html;
+mod json;
+mod junit;
+mod link;
+mod merge;
+mod output;
 pub mod record;
+mod reports;
 mod reviewer;
+mod words;
 mod writer;
 
+pub use format::Format;
+pub use merge::merge;
 pub use record::RunRecord;
+pub use reports::{ReportOptions, Reports};
 pub use reviewer::Reviewer;

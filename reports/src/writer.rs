@@ -23,6 +23,11 @@ pub(crate) trait Writer {
     /// a diagnostic rerun may come after the hooks that end its feature.
     fn test(&mut self, out: &mut Out, run: &RunInfo, test: &TestRecord) -> io::Result<()>;
 
+    /// Called at least every 100 ms of a live run.
+    fn idle(&mut self, _out: &mut Out, _run: &RunInfo) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Called last. By now the sources in `run` also hide the secrets that were learned during the run.
     fn finish(&mut self, out: &mut Out, run: &RunInfo, ending: &Ending) -> io::Result<()>;
 }

@@ -61,7 +61,7 @@ pub struct NodeRecord {
     /// The service that sent a span, if it is the system's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub service: Option<String>,
-    /// Why it did not pass, unless it only passes on the failure of a node under it.
+    /// Why it did not pass. A nested node that only passes on the failure of one under it has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<FailureRecord>>,
     /// What was recorded at it.
@@ -226,10 +226,11 @@ pub struct FailureRecord {
     /// The node in which it arose.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub span_id: Option<String>,
-    /// The line to show. A failure that was only an answer to a compound step has none.
+    /// The line to show.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<PlaceRecord>,
-    /// The steps and hooks that led there, from the top-level one down.
+    /// The steps and hooks that led there, from the top-level one down. A span's failure has neither this nor a
+    /// place, nor has one that was only an answer to a compound step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub chain: Vec<Frame>,
 }

@@ -68,6 +68,9 @@ pub struct RunInfo {
     /// The custom parameter types of Cucumber Expressions.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parameter_types: Vec<ParameterTypeDefinition>,
+    /// Each parameter type that is not defined, and the expression that uses it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown_parameter_types: Vec<(String, String)>,
 }
 
 /// One of the parts into which a selection of tests is split.
@@ -113,6 +116,14 @@ pub struct StepDefinition {
     /// How to read the pattern.
     #[serde(default, skip_serializing_if = "is_default")]
     pub syntax: PatternSyntax,
+    /// The regular expression that does the matching, with an outermost group for each argument. A phrase has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub regex: Option<String>,
+    /// The name between the braces of each placeholder. A regular expression's groups have none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub placeholders: Vec<Option<String>>,
+    /// Its turn among all step definitions and hooks, in the order of registration.
+    pub turn: usize,
     /// The stepper that defines it.
     pub stepper: String,
     /// The name of its action.
@@ -144,6 +155,8 @@ pub enum PatternSyntax {
 pub struct HookDefinition {
     /// When it runs.
     pub point: HookPoint,
+    /// Its turn among all step definitions and hooks, in the order of registration.
+    pub turn: usize,
     /// The name that it was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,

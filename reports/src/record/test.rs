@@ -1,6 +1,6 @@
 //! Tests and their attempts.
 
-use haibun_core::event::{Status, TestStatus};
+use haibun_core::event::{FailureKind, Status, TestStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -112,6 +112,30 @@ impl AttemptRecord {
     /// Every node in it, each before those under it.
     pub fn nodes(&self) -> impl Iterator<Item = &NodeRecord> {
         walk(&self.steps)
+    }
+
+    /// Each distinct failure, the deciding one first. A tear-down can fail after a step did, and several steps can be
+    /// undefined.
+    pub fn failures(&self) -> Vec<&FailureRecord> {
+        let others =
+            self.nodes().filter_map(|node| node.failure.as_deref()).filter(|failure| !failure.chain.is_empty());
+        let mut origins = std::collections::HashSet::new();
+        let all = self.failure.as_deref().into_iter().chain(others);
+        all.filter(|failure| failure.kind != FailureKind::Skip && origins.insert(&failure.span_id)).collect()
+    }
+
+    /// What was logged anywhere in it, in order of time.
+    pub fn logs(&self) -> Vec<&LogRecord> {
+        let mut logs: Vec<_> = self.all_evidence().flat_map(|evidence| &evidence.logs).collect();
+        logs.sort_by_key(|log| log.time_us);
+        logs
+    }
+
+    /// What was attached anywhere in it, in order of time.
+    pub fn attachments(&self) -> Vec<&AttachmentRecord> {
+        let mut attachments: Vec<_> = self.all_evidence().flat_map(|evidence| &evidence.attachments).collect();
+        attachments.sort_by_key(|attachment| attachment.time_us);
+        attachments
     }
 
     /// What was recorded at the scenario, and then at each node.

@@ -1,0 +1,49 @@
+//! HTTP requests, as spans record them.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::record::NodeRecord;
+
+/// It displays as `GET /cart`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Request {
+    method: String,
+    pub(super) path: String,
+}
+
+impl Request {
+    /// `url` may be whole, or a path. Its query is left out.
+    pub(crate) fn new(method: &str, url: &str) -> Self {
+        let url = url.split(['?', '#']).next().unwrap_or_default();
+        let path = url.split_once("://").map_or(url, |(_, rest)| rest.find('/').map_or("/", |at| &rest[at..]));
+        Self { method: method.into(), path: path.into() }
+    }
+
+    pub(super) fn of(span: &NodeRecord) -> Option<Self> {
+        let method = attribute(span, &["http.request.method", "http.method"])?.as_str()?;
+        Some(Self::new(method, attribute(span, &["url.full", "url.path", "http.url", "http.target"])?.as_str()?))
+    }
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.method, self.path)
+    }
+}
+
+pub(super) fn status(span: &NodeRecord) -> Option<u64> {
+    let status = attribute(span, &["http.response.status_code", "http.status_code"])?;
+    status.as_u64().or_else(|| status.as_str()?.parse().ok())
+}
+
+/// Whether a status blames the server, not the request.
+pub(super) fn is_outage(status: u64) -> bool {
+    status >= 500 || status == 429 || status == 408
+}
+
+/// The first of these attributes that it has: the standard name, or an older one.
+fn attribute<'n>(span: &'n NodeRecord, names: &[&str]) -> Option<&'n Value> {
+    names.iter().find_map(|&name| span.evidence.attributes.get(name))
+}
