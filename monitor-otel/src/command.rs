@@ -52,9 +52,11 @@ impl OtelCommand {
                 Some(trace_id) => SpanContext { trace_id, span_id: SpanId([0; 8]) },
                 None => SpanContext { trace_id: TraceId::random(), span_id: SpanId::random() },
             }),
-            Self::Traceparent { from, start: Some(name), otel_endpoint, otel_required } => {
-                start_trace(&name, derived_trace(&from), OtelArgs { otel_endpoint, otel_required, ..Default::default() })
-            }
+            Self::Traceparent { from, start: Some(name), otel_endpoint, otel_required } => start_trace(
+                &name,
+                derived_trace(&from),
+                OtelArgs { otel_endpoint, otel_required, ..Default::default() },
+            ),
             Self::Send { files, otel_endpoint } => send(&files, OtelArgs { otel_endpoint, ..Default::default() }),
         }
     }
@@ -101,9 +103,10 @@ fn send(files: &[PathBuf], args: OtelArgs) -> Result<u8, Diagnostic> {
     for path in files {
         let delivery = Delivery::new(&settings.endpoints, Spool::beside(path));
         let receipt = resend(path, delivery)?;
-        // The receipt is only a courtesy to a reader who has gone; the exit code still tells.
+        // If the reader has gone, the exit code still tells.
         let _ = receipt.lines().iter().try_for_each(|line| writeln!(std::io::stdout(), "{}", printable(&line.get())));
-        exit_code = exit_code.max(u8::from(!receipt.is_complete()));
+        tell(&receipt.file_errors.iter().map(|error| format!("error: {error}").into()).collect::<Vec<_>>());
+        exit_code = exit_code.max(if receipt.file_errors.is_empty() { (!receipt.is_complete()).into() } else { 2 });
     }
     Ok(exit_code)
 }

@@ -31,9 +31,9 @@ pub fn grpc_frame(message: &[u8], compress: bool) -> Vec<u8> {
 
 /// The one message in the body of a unary gRPC call, decompressed to at most `limit` bytes.
 pub fn grpc_message(body: &[u8], limit: usize) -> io::Result<Cow<'_, [u8]>> {
-    let frame = body.split_first_chunk().filter(|([_, length @ ..], message): &(&[u8; 5], _)| {
-        u32::from_be_bytes(*length) as usize == message.len()
-    });
+    let frame = body
+        .split_first_chunk()
+        .filter(|([_, length @ ..], message): &(&[u8; 5], _)| u32::from_be_bytes(*length) as usize == message.len());
     match frame {
         Some(([0, ..], message)) => Ok(message.into()),
         Some(([1, ..], message)) => gunzip(message, limit).map(Cow::Owned),

@@ -74,5 +74,6 @@ pub(crate) fn trace_policy(Setup { args, config, .. }: &Setup, environment: &Env
         state: parent.as_ref().and(environment.get("TRACESTATE")),
         baggage: environment.get("BAGGAGE"),
         parent,
+        ..TracePolicy::default()
     }
 }
