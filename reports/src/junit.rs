@@ -58,7 +58,7 @@ impl Writer for JUnit {
         let errors: Vec<_> = ending.errors.iter().chain(&unexplained).enumerate().map(Case::of_error).collect();
         suites.extend((!errors.is_empty()).then_some(("haibun", errors)));
 
-        let xml = &mut quick_xml::Writer::new_with_indent(&mut *out, b' ', 2);
+        let xml = &mut quick_xml::Writer::new_with_indent(&mut *out, ' ', 2);
         xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
         let started = jiff::Timestamp::from_second((run.start_us / 1_000_000) as i64).unwrap_or_default();
         let head = |name: &str, cases: &mut dyn Iterator<Item = &Case>, duration_us: u64| {

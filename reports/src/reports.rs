@@ -40,7 +40,6 @@ pub struct Reports {
     fold: Fold,
     totals: Totals,
     has_failing_test: bool,
-    is_started: bool,
     /// The reports that could not be written, and are not yet in the run's errors.
     faults: Vec<Diagnostic>,
 }
@@ -85,19 +84,7 @@ impl Reports {
         // The console comes last, so that it does not announce a pass if a file cannot be written.
         reports.sort_by_key(|report| report.format.kind.is_console);
         let (reviewers, run, plan, fold, totals, faults) = Default::default();
-        Ok(Self {
-            reports,
-            reviewers,
-            options,
-            progress,
-            run,
-            plan,
-            fold,
-            totals,
-            faults,
-            has_failing_test: false,
-            is_started: false,
-        })
+        Ok(Self { reports, reviewers, options, progress, run, plan, fold, totals, faults, has_failing_test: false })
     }
 
     /// Adds a reviewer, which sees each test after those added before it.
@@ -142,7 +129,6 @@ impl Reports {
     }
 
     fn begin(&mut self) -> Result<(), Diagnostic> {
-        self.is_started = true;
         self.each(|writer, out, run| writer.start(out, run));
         self.reviewers.iter_mut().try_for_each(|reviewer| reviewer.start(&self.run))
     }
@@ -233,18 +219,12 @@ impl Monitor for Reports {
 
     fn conclude(&mut self, summary: &mut Summary) {
         summary.exit_code = summary.exit_code.max(self.has_failing_test.into());
-        if self.is_started {
-            self.reviewers.iter_mut().for_each(|reviewer| reviewer.conclude(&self.run, summary));
-        }
+        self.reviewers.iter_mut().for_each(|reviewer| reviewer.conclude(&self.run, summary));
         self.each_report(|report, _| io::Write::flush(&mut report.output.out));
         self.faults.drain(..).for_each(|fault| summary.fail(2, fault));
     }
 
     fn finish(&mut self, summary: &Summary) -> Result<(), Diagnostic> {
-        // Another monitor may have stopped the run before this one was started.
-        if !self.is_started {
-            self.each(|writer, out, run| writer.start(out, run));
-        }
         if self.needs() == Needs::Everything {
             describe::add_sources(&mut self.run, &self.plan);
         }

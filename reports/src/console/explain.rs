@@ -8,7 +8,9 @@ use haibun_core::{Excerpt, render_error};
 
 use super::compare::compare;
 use super::page::{BOLD, CYAN, DIM, PLAIN, Page, RED, YELLOW};
-use crate::record::{AttachmentRecord, AttemptRecord, ErrorRecord, FailureRecord, LogRecord, PlaceRecord, TestRecord};
+use crate::record::{
+    AttachmentRecord, AttemptRecord, ErrorRecord, FailureRecord, LogRecord, NodeRecord, PlaceRecord, TestRecord,
+};
 use crate::words::{clip, count};
 
 const INDENT: usize = 2;
@@ -25,7 +27,7 @@ pub(crate) struct Told(HashSet<String>);
 pub(crate) fn test(page: &mut Page, test: &TestRecord, told: &mut Told) {
     match test.failed_attempt() {
         Some(failed) => attempt(page, failed, told),
-        None if test.regressions.is_empty() => drop(page.block(INDENT, PLAIN, why_skipped(test), TEXT_LINES)),
+        None if test.regressions.is_empty() => _ = page.block(INDENT, PLAIN, why_skipped(test), TEXT_LINES),
         None => {}
     }
     bullets(page, "regressions:", &test.regressions);
@@ -53,6 +55,13 @@ pub(crate) fn attempt(page: &mut Page, attempt: &AttemptRecord, told: &mut Told)
     link(page, "trace", attempt.trace_url.as_deref());
 }
 
+/// The failure of a hook around the run or a feature.
+pub(super) fn hook(page: &mut Page, hook: &NodeRecord, told: &mut Told) {
+    hook.failure.iter().for_each(|found| failure(page, found, told));
+    hook.nodes().flat_map(|node| &node.evidence.attachments).for_each(|attached| attachment(page, attached));
+    logs(page, "logs", &hook.nodes().flat_map(|node| &node.evidence.logs).collect::<Vec<_>>());
+}
+
 /// A fault that no test carries.
 pub(crate) fn error(page: &mut Page, error: &ErrorRecord) {
     let help = error.help.iter().map(|help| Cow::from(help.as_str()));
@@ -65,7 +74,7 @@ pub(crate) fn why_skipped(test: &TestRecord) -> &str {
     test.note.as_ref().or(own).map_or("it did not run", String::as_str)
 }
 
-pub(super) fn failure(page: &mut Page, failure: &FailureRecord, told: &mut Told) {
+fn failure(page: &mut Page, failure: &FailureRecord, told: &mut Told) {
     let (headline, rest) = failure.message.split_once('\n').unwrap_or((&failure.message, ""));
     page.rendered(INDENT, &render_error(&clip(headline.trim_end(), 1_000), failure.place.as_ref().map(excerpt), []));
     page.block(INDENT, PLAIN, rest, TEXT_LINES);
@@ -76,7 +85,9 @@ pub(super) fn failure(page: &mut Page, failure: &FailureRecord, told: &mut Told)
     let is_unmatched = matches!(failure.kind, FailureKind::Undefined | FailureKind::Ambiguous);
     let step = failure.place.as_ref().map_or("", |place| place.text.trim());
     if !is_unmatched || told.0.insert(format!("{step}\n{}", failure.help.concat())) {
-        failure.help.iter().for_each(|help| drop(page.labelled(INDENT, (CYAN.bold(), "help"), help, TEXT_LINES)));
+        for help in &failure.help {
+            page.labelled(INDENT, (CYAN.bold(), "help"), help, TEXT_LINES);
+        }
     }
     if let Some(snippet) = failure.snippet.as_ref().filter(|&snippet| told.0.insert(snippet.clone())) {
         page.labelled(INDENT, (CYAN.bold(), "help"), "to define it, add this to a stepper:", 0).end();
@@ -143,7 +154,9 @@ pub(super) fn log(page: &mut Page, indent: usize, log: &LogRecord) {
 fn bullets(page: &mut Page, title: &str, sentences: &[String]) {
     if !sentences.is_empty() {
         page.line(INDENT, YELLOW.bold(), title);
-        sentences.iter().for_each(|sentence| drop(page.indent(INDENT + 2).put(DIM, "• ").put(PLAIN, sentence).end()));
+        for sentence in sentences {
+            page.indent(INDENT + 2).put(DIM, "• ").put(PLAIN, sentence).end();
+        }
     }
 }
 

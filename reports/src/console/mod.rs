@@ -12,7 +12,7 @@ use std::io::{self, Write};
 
 use haibun_core::event::{Status, TestStatus};
 
-use crate::record::{Ending, HookRecord, RunInfo, TestRecord};
+use crate::record::{Ending, HookRecord, Kind, RunInfo, TestRecord};
 use crate::words::{count, duration, first_line, list};
 use crate::writer::{Out, Writer};
 use listing::Listing;
@@ -22,6 +22,8 @@ pub(crate) use progress::Progress;
 
 /// Past this many, a failure gets only its message and its place.
 const EXPLAINED: usize = 100;
+/// How many of the tests that did not run are named for each reason.
+const NAMED: usize = 10;
 
 /// What a console format knows of where it is shown.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,17 +34,19 @@ pub(crate) struct Screen {
     pub(crate) suggest_rerun: bool,
 }
 
+/// A failure's file and index, by which it is sorted, and its text.
+type Failure = (String, usize, String);
+
 pub(crate) struct Console {
     screen: Screen,
     listing: Option<Listing>,
     /// Under a listing, failures wait for the end, where the eye goes.
-    failures: Vec<(String, usize, String)>,
+    failures: Vec<Failure>,
     failure_count: usize,
     told: explain::Told,
     /// The tests that were kept from running, by the reason: how many, and the first few.
     unchecked: BTreeMap<String, (usize, Vec<String>)>,
     could_rerun: bool,
-    logged: bool,
 }
 
 impl Console {
@@ -52,7 +56,7 @@ impl Console {
 
     pub(crate) fn summary(screen: Screen) -> Self {
         let (failures, told, unchecked) = Default::default();
-        Self { screen, listing: None, failures, failure_count: 0, told, unchecked, could_rerun: false, logged: false }
+        Self { screen, listing: None, failures, failure_count: 0, told, unchecked, could_rerun: false }
     }
 
     fn failure(&mut self, test: &TestRecord) -> String {
@@ -86,6 +90,14 @@ impl Console {
         page.text
     }
 
+    fn tell(&mut self, out: &mut Out, failure: Failure) -> io::Result<()> {
+        match self.listing {
+            Some(_) => self.failures.push(failure),
+            None => out.write_all(failure.2.as_bytes())?,
+        }
+        Ok(())
+    }
+
     fn closing(&self, page: &mut Page, run: &RunInfo, ending: &Ending) {
         ending.logs.iter().filter(|_| self.listing.is_some()).for_each(|log| explain::log(page, 0, log));
         for (reason, (total, first)) in &self.unchecked {
@@ -110,9 +122,6 @@ impl Console {
     }
 }
 
-/// How many of the tests that did not run are named for each reason.
-const NAMED: usize = 10;
-
 impl Writer for Console {
     fn start(&mut self, _: &mut Out, run: &RunInfo) -> io::Result<()> {
         self.listing.iter_mut().for_each(|listing| listing.start(run));
@@ -120,6 +129,13 @@ impl Writer for Console {
     }
 
     fn hook(&mut self, out: &mut Out, _: &RunInfo, hook: &HookRecord) -> io::Result<()> {
+        if hook.node.kind == Kind::Hook && hook.node.is_red() && !hook.diagnostic {
+            let mut page = Page::new(self.screen.styled);
+            page.put(RED.bold(), "FAILED ").put(BOLD, &hook.node.name).end();
+            explain::hook(&mut page, &hook.node, &mut self.told);
+            page.end();
+            self.tell(out, (hook.file.clone().unwrap_or_default(), 0, page.text))?;
+        }
         self.listing.as_mut().map_or(Ok(()), |listing| listing.hook(out, hook))
     }
 
@@ -133,12 +149,8 @@ impl Writer for Console {
             self.could_rerun |=
                 test.fails_run && test.status == TestStatus::Failed && test.diagnostics.is_none() && !run.dry_run;
             let text = self.failure(test);
-            match self.listing {
-                Some(_) => self.failures.push((test.file.clone(), test.index, text)),
-                None => out.write_all(text.as_bytes())?,
-            }
+            self.tell(out, (test.file.clone(), test.index, text))?;
         }
-        self.logged |= self.listing.is_some();
         self.listing.as_mut().map_or(Ok(()), |listing| listing.test(out, run, test))
     }
 
@@ -148,7 +160,7 @@ impl Writer for Console {
 
     fn finish(&mut self, out: &mut Out, run: &RunInfo, ending: &Ending) -> io::Result<()> {
         let mut page = Page::new(self.screen.styled);
-        if let Some(listing) = self.listing.as_mut().filter(|_| self.logged) {
+        if let Some(listing) = self.listing.as_mut().filter(|_| ending.summary.tests() > 0) {
             listing.finish(out, run)?;
             page.end();
         }

@@ -5,7 +5,7 @@ use haibun_core::event::{Status, TestStatus};
 
 use super::explain;
 use super::page::{BOLD, CYAN, DIM, GREEN, ITALIC, PLAIN, Page, RED, YELLOW};
-use crate::record::{AttemptRecord, Kind, NodeRecord, TestRecord};
+use crate::record::{AttemptRecord, FailureRecord, Kind, NodeRecord, TestRecord};
 use crate::words::{count, duration, first_line};
 
 /// The nested nodes that are listed under one step, beside any that failed.
@@ -52,7 +52,7 @@ fn heading(page: &mut Page, test: &TestRecord, attempt: &AttemptRecord) {
 
 pub(super) fn node(page: &mut Page, indent: usize, node: &NodeRecord) {
     match node.kind {
-        Kind::Prose => drop(page.line(indent, ITALIC, &format!("{}{}", node.keyword, node.name))),
+        Kind::Prose => _ = page.line(indent, ITALIC, &format!("{}{}", node.keyword, node.name)),
         Kind::Step => line(page, indent, node),
         // The timeline is the place for hooks and spans that went well.
         _ if node.is_red() && node.kind != Kind::Span => line(page, indent, node),
@@ -65,7 +65,7 @@ pub(super) fn node(page: &mut Page, indent: usize, node: &NodeRecord) {
     }
     node.evidence.logs.iter().for_each(|log| explain::log(page, indent, log));
     children(page, indent, &node.steps);
-    let arose_here = |failure: &&crate::record::FailureRecord| failure.span_id.as_ref() == Some(&node.span_id);
+    let arose_here = |failure: &&FailureRecord| failure.span_id.as_ref() == Some(&node.span_id);
     if let Some(failure) = node.failure.as_deref().filter(arose_here).filter(|_| !node.speculative) {
         page.line(indent, mark(node).0, &first_line(&failure.message));
     }

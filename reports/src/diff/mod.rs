@@ -5,6 +5,8 @@ mod align;
 mod diagnose;
 mod noise;
 mod request;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub(crate) use diagnose::{Neighbour, diagnose};

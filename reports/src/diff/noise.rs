@@ -93,7 +93,7 @@ pub(super) fn is_volatile_name(name: &str) -> bool {
         .rfind(|c: char| !c.is_alphanumeric() || (is_camel_case && c.is_uppercase()))
         .map_or(name, |at| &name[at..]);
     let last = last.trim_start_matches(|c: char| !c.is_alphanumeric());
-    name.ends_with("ID") || NAMES.iter().any(|known| known.eq_ignore_ascii_case(last))
+    (is_camel_case && name.ends_with("ID")) || NAMES.iter().any(|known| known.eq_ignore_ascii_case(last))
 }
 
 #[cfg(test)]
