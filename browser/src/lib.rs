@@ -1,1 +1,6 @@
-//! The browser stepper of the haibun test runner.
+//! The browser stepper.
+
+use haibun_core::stepper::RegistryBuilder;
+
+/// Adds the `browser` steppers.
+pub fn register(_: &mut RegistryBuilder) {}

@@ -36,6 +36,7 @@ impl Source {
             }
             Ok(_) => {
                 secret::learn_from(&text);
+                secret::learn_from_tables(&text);
                 Ok(Self::new(name, &text))
             }
             Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {

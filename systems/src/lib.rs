@@ -1,1 +1,7 @@
-//! HTTP, file, process and trace steppers for the haibun test runner.
+//! Steppers that test real systems. Each module's `register` adds its steppers to a run.
+
+pub mod files;
+pub mod http;
+pub mod process;
+pub mod server;
+pub mod traces;

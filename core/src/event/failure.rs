@@ -120,6 +120,11 @@ impl Failure {
         self.with(|details| details.kind = kind)
     }
 
+    /// The same failure as the running step's own, where the step that gave it was only asked a question.
+    pub fn restated(self) -> Self {
+        self.with(|details| details.origin = None)
+    }
+
     pub(crate) fn with_snippet(self, snippet: String) -> Self {
         self.with(|details| details.snippet = Some(snippet.into()))
     }
@@ -187,6 +192,11 @@ impl Failure {
     /// The deepest node that failed with it. That node's ancestors are the chain that led there.
     pub fn origin(&self) -> Option<&Arc<Node>> {
         self.0.origin.as_ref()
+    }
+
+    /// The failure as an error to print.
+    pub fn diagnostic(&self) -> crate::Diagnostic {
+        crate::Diagnostic { message: self.message().clone(), place: self.place().cloned(), help: self.0.help.clone() }
     }
 
     /// The line to show. An unmatched line in a waypoint's body is deeper than the step that it makes undefined.

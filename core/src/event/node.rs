@@ -132,9 +132,9 @@ impl Node {
         self.child_in(kind, policy, self.diagnostic)
     }
 
-    /// A diagnostic rerun is a trace of its own, with every span.
+    /// A diagnostic rerun is a trace of its own.
     pub(crate) fn child_in(self: &Arc<Self>, kind: NodeKind, policy: &TracePolicy, diagnostic: bool) -> Self {
-        let level = if diagnostic { TraceLevel::Step } else { policy.level };
+        let level = if diagnostic { policy.rerun_level() } else { policy.level };
         let (exported, is_root) = match &kind {
             NodeKind::Run(_) | NodeKind::Attempt(_) | NodeKind::Prose(_) => (false, false),
             NodeKind::Feature(_) => (level >= TraceLevel::Feature, diagnostic || policy.root != TraceRoot::Run),
@@ -236,7 +236,8 @@ impl Node {
                 None => Ok(()),
             }
         }
-        self.step().map(|_| fmt::from_fn(|f| f.write_str("[").and_then(|()| write(self, f)).and_then(|()| f.write_str("]"))))
+        self.step()
+            .map(|_| fmt::from_fn(|f| f.write_str("[").and_then(|()| write(self, f)).and_then(|()| f.write_str("]"))))
     }
 }
 
@@ -246,7 +247,8 @@ impl StepNode {
         if self.bindings.is_empty() {
             return text.clone();
         }
-        let pairs: Vec<_> = self.bindings.iter().map(|(name, value)| format!("{}={}", name.expose(), value.expose())).collect();
+        let pairs: Vec<_> =
+            self.bindings.iter().map(|(name, value)| format!("{}={}", name.expose(), value.expose())).collect();
         format!("{} ({})", text.expose(), pairs.join(", ")).into()
     }
 }

@@ -137,4 +137,12 @@ pub struct TracePolicy {
     pub state: Option<String>,
     /// The `baggage` to pass on.
     pub baggage: Option<String>,
+    /// Whether `level` holds in a diagnostic rerun too, which otherwise has every span.
+    pub limits_reruns: bool,
+}
+
+impl TracePolicy {
+    pub(super) fn rerun_level(&self) -> TraceLevel {
+        if self.limits_reruns { self.level } else { TraceLevel::Step }
+    }
 }

@@ -26,6 +26,25 @@ impl Plan {
     pub fn tests(&self) -> impl Iterator<Item = &Arc<Test>> {
         self.units.iter().flat_map(Unit::tests)
     }
+
+    /// Keeps only the selected tests that are `wanted`. What stands before one in a narrative stays, as its set-up.
+    pub fn select(&mut self, mut wanted: impl FnMut(&Test) -> bool) {
+        self.units.retain_mut(|unit| {
+            unit.members.iter_mut().for_each(|(test, selected)| *selected = *selected && wanted(test));
+            unit.members.truncate(unit.members.iter().rposition(|(_, selected)| *selected).map_or(0, |last| last + 1));
+            !unit.members.is_empty()
+        });
+    }
+
+    /// Every statement that the selected tests can reach, at any depth. One may come more than once.
+    pub fn statements(&self) -> impl Iterator<Item = &Arc<Statement>> {
+        let members = self.units.iter().flat_map(|unit| &unit.members);
+        let top = members.flat_map(|(test, _)| test.all_lines()).map(|line| &line.statement);
+        let waypoints = self.files.iter().flat_map(|file| &file.waypoints);
+        let mut roots = top.chain(waypoints.flat_map(|waypoint| waypoint.body.iter().chain(&waypoint.proof)));
+        let mut inner = Vec::new();
+        std::iter::from_fn(move || inner.pop().or_else(|| roots.next()).inspect(|&next| inner.extend(next.nested())))
+    }
 }
 
 /// A heading's name and place.
@@ -51,6 +70,8 @@ pub struct FeatureFile {
     /// The tags of its feature.
     pub tags: Vec<Text>,
     pub(crate) waypoints: Vec<super::Waypoint>,
+    /// In a narrative, the first unmatched line. It keeps the whole file from running.
+    pub(crate) problem: Option<crate::Failure>,
 }
 
 /// What passes or fails: a scenario, a row of examples, or a narrative without scenarios.
@@ -72,14 +93,30 @@ pub struct Test {
     pub controls: Controls,
     /// Its top-level steps, backgrounds first. In a narrative, prose too.
     pub steps: Vec<Line>,
-    /// In a narrative, the lines between the scenario before it and its own heading.
+    /// In a narrative, the lines after the scenario before it, up to and with its own heading.
     pub(crate) lead_in: Vec<Line>,
     /// In a narrative's last test, the lines after a closing `Feature:` heading.
     pub(crate) lead_out: Vec<Line>,
     /// Whether it has a `Scenario:` heading.
     pub(crate) has_heading: bool,
     /// The lines that select it through `PATH:LINE`, beside its title's.
-    pub(crate) lines: Vec<std::ops::RangeInclusive<u32>>,
+    pub(crate) lines: smallvec::SmallVec<[std::ops::RangeInclusive<u32>; 2]>,
+}
+
+impl Test {
+    /// Whether `PATH:LINE` with this line selects it.
+    pub fn covers_line(&self, line: u32) -> bool {
+        self.title.place.line == line || self.lines.iter().any(|lines| lines.contains(&line))
+    }
+
+    pub(crate) fn all_lines(&self) -> impl Iterator<Item = &Line> {
+        self.lead_in.iter().chain(&self.steps).chain(&self.lead_out)
+    }
+
+    /// Why one of its steps cannot run.
+    pub(crate) fn problem(&self) -> Option<&crate::Failure> {
+        self.all_lines().find_map(|line| line.statement.problem(&self.file.waypoints))
+    }
 }
 
 /// A top-level statement and its number.

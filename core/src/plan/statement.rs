@@ -30,8 +30,8 @@ pub struct Statement {
     pub(crate) captures: Captures,
 }
 
-/// A group of a regular expression that took no part in the match is [`ABSENT`].
-pub(crate) type Captures = SmallVec<[Range<u32>; 2]>;
+/// Where in a text each placeholder or group matched. A group that took no part has a range outside any text.
+pub type Captures = SmallVec<[Range<u32>; 2]>;
 pub(crate) const ABSENT: Range<u32> = u32::MAX..u32::MAX;
 
 #[derive(Debug)]
@@ -44,15 +44,18 @@ pub(crate) enum Target {
     Prose,
     /// A narrative's `Feature:` heading, which discards what scenarios changed.
     FeatureHeading,
+    ScenarioHeading,
     /// A line that cannot run: why, and the definitions that compete for it.
     Unmatched(Failure, Box<[Arc<Definition>]>),
 }
 
 /// A phrase that an activity defines.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Waypoint {
     pub(crate) proof: Option<Arc<Statement>>,
     pub(crate) body: Vec<Arc<Statement>>,
+    /// An unmatched line in it, or in a waypoint that it reaches.
+    pub(crate) problem: Option<Failure>,
 }
 
 impl Statement {
@@ -61,7 +64,7 @@ impl Statement {
         match &self.target {
             Target::Step(definition) | Target::Compound(definition, _) => Some(definition.stepper),
             Target::Waypoint(..) => Some(WAYPOINT_STEPPER),
-            Target::Prose | Target::FeatureHeading => Some(PROSE_STEPPER),
+            Target::Prose | Target::FeatureHeading | Target::ScenarioHeading => Some(PROSE_STEPPER),
             Target::Unmatched(..) => None,
         }
     }
@@ -73,6 +76,7 @@ impl Statement {
             Target::Waypoint(_, outcome) => Some(outcome.text()),
             Target::Prose => Some("prose"),
             Target::FeatureHeading => Some("feature"),
+            Target::ScenarioHeading => Some("scenario"),
             Target::Unmatched(..) => None,
         }
     }
@@ -91,9 +95,36 @@ impl Statement {
         self.argument.as_deref()
     }
 
+    /// Why it cannot run, if no definition matches it or several do.
+    pub fn unmatched(&self) -> Option<&Failure> {
+        if let Target::Unmatched(failure, _) = &self.target { Some(failure) } else { None }
+    }
+
     /// Whether it is no step.
     pub fn is_prose(&self) -> bool {
-        matches!(self.target, Target::Prose | Target::FeatureHeading)
+        matches!(self.target, Target::Prose | Target::FeatureHeading | Target::ScenarioHeading)
+    }
+
+    pub(crate) fn is_heading(&self) -> bool {
+        matches!(self.target, Target::FeatureHeading | Target::ScenarioHeading)
+    }
+
+    /// Why it cannot run: it is unmatched, or reaches a line that is.
+    pub(crate) fn problem<'a>(&'a self, waypoints: &'a [Waypoint]) -> Option<&'a Failure> {
+        match &self.target {
+            Target::Unmatched(failure, _) => Some(failure),
+            Target::Waypoint(index, _) => waypoints[*index].problem.as_ref(),
+            _ => self.nested().find_map(|nested| nested.problem(waypoints)),
+        }
+    }
+
+    pub(crate) fn has_same_target(&self, other: &Self) -> bool {
+        use Target::{Compound, Step, Waypoint};
+        match (&self.target, &other.target) {
+            (Step(own), Step(other)) | (Compound(own, _), Compound(other, _)) => Arc::ptr_eq(own, other),
+            (Waypoint(own, _), Waypoint(other, _)) => own == other,
+            (own, other) => std::mem::discriminant(own) == std::mem::discriminant(other),
+        }
     }
 
     /// The statements inside it.

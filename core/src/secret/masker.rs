@@ -85,7 +85,8 @@ fn spellings(secret: &str) -> Vec<String> {
         .collect();
     let debug = format!("{secret:?}");
     let url = utf8_percent_encode(secret, URL_COMPONENT).to_string();
-    let script_url = "!*'()".chars().fold(url.clone(), |url, c| url.replace(&format!("%{:X}", c as u8), &c.to_string()));
+    let script_url =
+        "!*'()".chars().fold(url.clone(), |url, c| url.replace(&format!("%{:X}", c as u8), &c.to_string()));
     let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
     all.extend([json.to_owned(), json.replace('/', "\\/"), ascii_json, debug[1..debug.len() - 1].to_owned()]);
     all.extend([url.replace("%20", "+"), url.replace("%20", "+").replace("%2A", "*").replace('~', "%7E")]);
@@ -141,7 +142,10 @@ mod tests {
 
     #[test]
     fn a_secret_of_several_lines_keeps_the_line_count() {
-        assert_eq!(masked(&["first line\nsecond line"], "a\n  first line\n  second line\nb"), "a\n  [masked]\n  [masked]\nb");
+        assert_eq!(
+            masked(&["first line\nsecond line"], "a\n  first line\n  second line\nb"),
+            "a\n  [masked]\n  [masked]\nb"
+        );
     }
 
     #[test]

@@ -14,6 +14,7 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 use crate::Text;
 use masker::Masker;
+pub(crate) use scan::learn_from_tables;
 pub use scan::{is_secret_name, learn_from, learn_from_json, learn_named};
 
 /// What stands in a secret's place.

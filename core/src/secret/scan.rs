@@ -84,6 +84,38 @@ pub fn learn_from(text: &str) {
     }
 }
 
+/// Learns the cells of a file's tables that stand under a secret's name, or beside one in a row of two.
+pub(crate) fn learn_from_tables(text: &str) {
+    if memchr::memchr(b'|', text.as_bytes()).is_none() {
+        return;
+    }
+    let (mut header, mut is_examples) = (None::<Vec<&str>>, false);
+    for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let Some(row) = line.strip_prefix('|') else {
+            // A step may end in a colon too, but has more words than any language's `Examples:`.
+            let keyword = line.split_once(':').map(|(keyword, _)| keyword);
+            (header, is_examples) = (None, keyword.is_some_and(|keyword| !keyword.contains(' ')));
+            continue;
+        };
+        let mut escaped = false;
+        let is_border = |c| {
+            let is_border = c == '|' && !escaped;
+            escaped = c == '\\' && !escaped;
+            is_border
+        };
+        let cells: Vec<_> = row.split_terminator(is_border).map(str::trim).collect();
+        let names_a_secret = |name: &str| is_secret_name(name) && name.split_whitespace().count() < 4;
+        let pair = if let ([name, value], false) = (&cells[..], is_examples) { Some((name, value)) } else { None };
+        for (name, value) in header.iter().flatten().zip(&cells).chain(pair) {
+            if names_a_secret(name) && !is_reference(value) {
+                learn_named(name, value);
+                learn_named(name, &value.replace("\\|", "|").replace("\\n", "\n").replace("\\\\", "\\"));
+            }
+        }
+        header.get_or_insert(cells);
+    }
+}
+
 fn learn_url_password(after_scheme: &str) {
     let authority = after_scheme.split(|c: char| c.is_whitespace() || "/?#\"".contains(c)).next().unwrap_or_default();
     let password = authority.rsplit_once('@').and_then(|(user, _)| user.split_once(':'));
