@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use haibun_core::Diagnostic;
-use rustls::crypto::ring::default_provider;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
@@ -31,11 +31,9 @@ impl Tls {
         let key = load(variables, "CLIENT_KEY", |path| PrivateKeyDer::from_pem_file(path))?;
         let identity = match (chain, key) {
             (None, None) => None,
-            (Some(chain), Some(key)) => {
-                Some(CertifiedKey::from_der(chain, key, &default_provider()).map_err(|error| {
-                    Diagnostic::new(format!("the OTLP client key does not go with the client certificate: {error}"))
-                })?)
-            }
+            (Some(chain), Some(key)) => Some(CertifiedKey::from_der(chain, key, &provider()).map_err(|error| {
+                Diagnostic::new(format!("the OTLP client key does not go with the client certificate: {error}"))
+            })?),
             _ => {
                 return Err(Diagnostic::new("mutual TLS needs both a client certificate and its key")
                     .help("set OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE and OTEL_EXPORTER_OTLP_CLIENT_KEY"));
@@ -51,7 +49,7 @@ impl Tls {
     /// The system's roots are slow to load, so they are loaded only for a `secure` endpoint. No process-wide crypto
     /// provider is installed: that choice belongs to the code under test.
     pub(crate) fn client_config(&self, secure: bool) -> Result<ClientConfig, rustls::Error> {
-        let builder = ClientConfig::builder_with_provider(default_provider().into());
+        let builder = ClientConfig::builder_with_provider(provider().into());
         let builder = builder.with_safe_default_protocol_versions()?;
         let builder = match &self.roots {
             Some(roots) => builder.with_root_certificates(roots.clone()),
@@ -63,6 +61,11 @@ impl Tls {
             None => builder.with_no_client_auth(),
         })
     }
+}
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider takes far longer to build")]
+fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 fn load<T, E: Display>(
