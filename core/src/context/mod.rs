@@ -51,6 +51,7 @@ pub(crate) struct Mode {
     pub(crate) polling: bool,
     /// Whether it is part of an `after every` statement, which sets off no other.
     pub(crate) following_up: bool,
+    pub(crate) for_whole_run: bool,
 }
 
 impl Deref for Context {
@@ -147,6 +148,11 @@ impl Context {
     /// Whether this step is under `until`, and so will be tried again.
     pub fn is_polling(&self) -> bool {
         self.0.mode.polling
+    }
+
+    /// Whether this step is under `once per run`, so that what it starts should outlive its test.
+    pub fn is_once_per_run(&self) -> bool {
+        self.0.mode.for_whole_run
     }
 
     /// Whether this is a diagnostic rerun that collects whole bodies and output.

@@ -194,6 +194,12 @@ impl Span {
         self.failure = Some(Failure::new(description));
     }
 
+    /// Has the span end with its scenario at the latest. In a narrative it could otherwise last to the end of the file.
+    pub fn ending_with_scenario(self) -> Self {
+        self.journal.end_with_test(&self.node);
+        self
+    }
+
     /// Ends the span now.
     pub fn end(self) {}
 

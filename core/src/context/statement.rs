@@ -8,7 +8,7 @@ use crate::event::StepId;
 use crate::plan::{self, Target};
 use crate::run::{Call, Invocation};
 use crate::value::Binding;
-use crate::{Failure, Result, Text, closest};
+use crate::{Failure, Observation, Result, Text, Value, closest};
 
 /// A step inside a compound step. It is matched before the run, and can be run any number of times.
 #[derive(Clone)]
@@ -72,6 +72,15 @@ impl Statement {
         invocation.run().await
     }
 
+    /// Runs it on behalf of all tests, and gives the variables that it set.
+    pub async fn run_for_all(&self) -> Result<Vec<(Text, Value)>> {
+        let (variables, mut invocation) = (&self.parent.world().variables, self.invocation());
+        let before = variables.borrow().assignments;
+        invocation.mode.for_whole_run = true;
+        invocation.run().await?;
+        Ok(variables.borrow().set_since(before))
+    }
+
     /// Makes a waypoint hold: tries its proof, and if that fails runs its body and then the proof again.
     pub async fn ensure(&self) -> Result {
         Invocation { call: Call::Ensure, ..self.waypoint()? }.run().await
@@ -84,9 +93,12 @@ impl Statement {
         invocation.run().await
     }
 
-    /// The same statement with the variable `name` set to `item`, which its span's name then shows.
-    pub fn with_item(&self, name: &Text, item: &Text) -> Result<Self> {
+    /// The same statement with the variable `name` set to an item, which its span's name then shows.
+    pub fn with_item(&self, name: &Text, Observation { item, facts }: &Observation) -> Result<Self> {
         self.parent.set(name.clone(), item.clone())?;
+        for (fact, value) in facts {
+            self.parent.set_fact(item, fact, value)?;
+        }
         let mut bound = Self { item: Some((name.clone(), item.clone())), ..self.clone() };
         bound.inner.scope = Some(Rc::new(Binding { name: name.clone(), argument: None, outer: bound.inner.scope }));
         Ok(bound)

@@ -109,6 +109,14 @@ impl Pattern {
     }
 }
 
+/// Whether all of `text` matches `pattern`, in which `*` is any text and nothing else is special.
+pub fn matches_wildcard(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+}
+
 /// Stands for a part that varies, in the outline of a pattern from which its whole words are taken.
 const HOLE: char = '\0';
 

@@ -12,6 +12,7 @@ use crate::{Diagnostic, Source, closest};
 #[derive(Default)]
 pub struct Library {
     pub(super) files: Vec<Background>,
+    pub(super) paths: Arc<[String]>,
     pub(super) outcomes: Outcomes,
 }
 
@@ -36,7 +37,8 @@ impl Library {
         }
         let activities = files.iter().flat_map(|file| file.narrative.activities.iter().map(|a| (&file.source, a)));
         let outcomes = Outcomes::declare(activities, registry, &Outcomes::default(), &mut errors);
-        if errors.is_empty() { Ok(Self { files, outcomes }) } else { Err(errors) }
+        let paths = files.iter().map(|file| file.source.path().into()).collect();
+        if errors.is_empty() { Ok(Self { files, paths, outcomes }) } else { Err(errors) }
     }
 
     /// The index of the one background whose path ends in `name`.

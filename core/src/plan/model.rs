@@ -69,6 +69,8 @@ pub struct FeatureFile {
     pub dialect: Dialect,
     /// The tags of its feature.
     pub tags: Vec<Text>,
+    /// The paths of the backgrounds that it can include.
+    pub backgrounds: Arc<[String]>,
     pub(crate) waypoints: Vec<super::Waypoint>,
     /// In a narrative, the first unmatched line. It keeps the whole file from running.
     pub(crate) problem: Option<crate::Failure>,

@@ -36,6 +36,8 @@ struct State {
     /// The nodes that have started and not finished, outermost first; custom spans apart.
     open: Vec<Arc<Node>>,
     spans: foldhash::HashMap<crate::event::SpanId, Arc<Node>>,
+    /// The custom spans that end with the open scenario, even in a narrative.
+    spans_of_test: Vec<crate::event::SpanId>,
     closed: bool,
     results: Vec<AttemptResult>,
     steps_passed: u64,
@@ -126,6 +128,10 @@ impl Journal {
             let time = time.unwrap_or_else(Timestamp::now).max(node.started);
             state.push(&self.run, Event { node, time, kind: EventKind::Finished(outcome) });
         }
+    }
+
+    pub(crate) fn end_with_test(&self, span: &Node) {
+        lock(&self.state).spans_of_test.push(span.id);
     }
 
     pub(crate) fn emit(&self, node: &Arc<Node>, kind: EventKind) {
@@ -294,6 +300,11 @@ impl State {
 
     fn close(&mut self, run: &Run, at: usize, outcome: Outcome) {
         let (node, time) = (self.open.remove(at), Timestamp::now());
+        while let Some(id) = self.spans_of_test.pop_if(|_| matches!(node.kind, NodeKind::Scenario(_))) {
+            if let Some(node) = self.spans.remove(&id) {
+                self.push(run, Event { node, time, kind: EventKind::Finished(Outcome::PASSED) });
+            }
+        }
         match &node.kind {
             NodeKind::Step(step) if matches!(step.id, StepId::Top(_)) && outcome.status == Status::Passed => {
                 self.steps_passed += 1;

@@ -11,12 +11,15 @@ use crate::{Context, Failure, Result, Text, closest, limits, secret};
 #[derive(Clone, Debug, Default)]
 pub struct Variables {
     entries: IndexMap<Text, Variable, foldhash::fast::RandomState>,
+    pub(crate) assignments: u64,
 }
 
 #[derive(Clone, Debug)]
 struct Variable {
     value: Value,
     read_only: bool,
+    /// The number of assignments before its own.
+    turn: u64,
 }
 
 impl Variables {
@@ -28,6 +31,11 @@ impl Variables {
     /// Every name and value.
     pub fn iter(&self) -> impl Iterator<Item = (&Text, &Value)> {
         self.entries.iter().map(|(name, variable)| (name, &variable.value))
+    }
+
+    pub(crate) fn set_since(&self, turn: u64) -> Vec<(Text, Value)> {
+        let later = self.entries.iter().filter(|(_, variable)| variable.turn >= turn);
+        later.map(|(name, variable)| (name.clone(), variable.value.clone())).collect()
     }
 
     pub(crate) fn to_json(&self) -> serde_json::Value {
@@ -59,12 +67,18 @@ impl Context {
 
     /// Sets a variable, in the domain that `value` has. A secret's name makes the value a secret.
     pub fn set(&self, name: impl Into<Text>, value: impl Into<Value>) -> Result {
-        self.assign(name.into(), Variable { value: value.into(), read_only: false })
+        self.assign(name.into(), None, value.into(), false)
     }
 
     /// Sets a variable that cannot be set again.
     pub fn set_read_only(&self, name: impl Into<Text>, value: impl Into<Value>) -> Result {
-        self.assign(name.into(), Variable { value: value.into(), read_only: true })
+        self.assign(name.into(), None, value.into(), true)
+    }
+
+    /// Only the fact's own name can make it a secret: the item may be a URL such as `/reset-password`.
+    pub(crate) fn set_fact(&self, item: &str, fact: &str, text: &Text) -> Result {
+        let number = Domain::number().value(text.clone()).ok().filter(|number| number.text == *text);
+        self.assign(format!("{item}/{fact}").into(), Some(fact), number.unwrap_or_else(|| text.clone().into()), false)
     }
 
     /// Removes a variable, if it is there.
@@ -72,25 +86,27 @@ impl Context {
         self.world().variables.borrow_mut().entries.shift_remove(name);
     }
 
-    fn assign(&self, name: Text, variable: Variable) -> Result {
-        if variable.value.len() > limits::VALUE_BYTES {
+    fn assign(&self, name: Text, known_as: Option<&str>, value: Value, read_only: bool) -> Result {
+        if value.len() > limits::VALUE_BYTES {
             return Err(Failure::error(format!("`{name}` would pass the limit of {} MiB", limits::VALUE_BYTES >> 20)));
         }
-        secret::learn_named(&name, &variable.value);
+        secret::learn_named(known_as.unwrap_or(&name), &value);
         if self.environment().contains_key(&name) {
             return Err(Failure::new(format!("`{name}` is an environment entry, which cannot be set")));
         }
-        match self.world().variables.borrow_mut().entries.entry(name) {
+        let Variables { entries, assignments } = &mut *self.world().variables.borrow_mut();
+        match entries.entry(name) {
             indexmap::map::Entry::Occupied(old) if old.get().read_only => {
                 return Err(Failure::new(format!("`{}` is read-only", old.key())));
             }
-            entry => entry.insert_entry(variable),
+            entry => entry.insert_entry(Variable { value, read_only, turn: *assignments }),
         };
+        *assignments += 1;
         Ok(())
     }
 
-    /// Hints take a search, and are of no use in an answer that is expected.
-    pub(super) fn unset_failure(&self, name: &str) -> Failure {
+    /// The failure for a name that is not set, with a hint unless the step is only a question.
+    pub fn unset_failure(&self, name: &str) -> Failure {
         let failure = Failure::new(format!("`{name}` is not set"));
         if self.is_speculative() {
             return failure;

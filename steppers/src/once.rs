@@ -1,0 +1,40 @@
+//! `once per run`: one test does the work, and all get its result.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use haibun_core::event::SpanId;
+use haibun_core::{Context, Failure, Result, Statement, Text, Value};
+use tokio::sync::watch;
+
+type Answer = Option<Result<Vec<(Text, Value)>>>;
+
+/// For each statement, the step that runs it and its result to come.
+#[derive(Default)]
+struct Claims(Mutex<HashMap<Text, (SpanId, watch::Sender<Answer>)>>);
+
+pub(crate) async fn once_per_run(cx: Context, statement: Statement) -> Result {
+    // `log in as {user}` is one piece of work for each user.
+    let key = cx.interpolate(statement.text()).unwrap_or_else(|_| statement.text().clone());
+    let (claims, own) = (cx.shared::<Claims>(), cx.node().id);
+    let claim = || (own, watch::Sender::new(None));
+    let (owner, answer) = claims.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(claim).clone();
+    if owner == own {
+        let unanswered = answer.clone();
+        let _release_the_others = cx.clean_up(move || {
+            unanswered.send_modify(|answer| _ = answer.get_or_insert(Err(Failure::error("it did not finish"))));
+        });
+        let result = statement.run_for_all().await;
+        answer.send_replace(Some(result.clone()));
+        return result.map(drop);
+    }
+    if cx.node().ancestry().any(|node| node.id == owner) {
+        return Err(Failure::error("this statement waits for itself"));
+    }
+    let answer = cx.untimed(answer.subscribe().wait_for(Option::is_some)).await?.clone();
+    let variables = answer.transpose().map_err(|failure| failure.restated().context("when it ran for the whole run"))?;
+    variables.into_iter().flatten().try_for_each(|(name, value)| {
+        cx.unset(&name);
+        cx.set(name, value)
+    })
+}
