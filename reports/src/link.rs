@@ -2,7 +2,7 @@
 
 use haibun_core::Diagnostic;
 
-use crate::record::TestRecord;
+use crate::record::{AttemptRecord, TestRecord};
 
 const PLACEHOLDERS: [&str; 6] = ["traceId", "spanId", "startMs", "endMs", "startSeconds", "endSeconds"];
 /// Backends look for a trace within a window, and the spans around an attempt reach beyond it.
@@ -28,15 +28,20 @@ pub(crate) fn check(template: &str) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Gives a link to each attempt that failed or is a rerun. `{spanId}` is the span in which the failure arose.
+/// Gives a link to each attempt that failed or is a rerun.
 pub(crate) fn add(template: &str, test: &mut TestRecord) {
     for attempt in test.attempts.iter_mut().filter(|attempt| attempt.diagnostic || attempt.status.is_failure()) {
-        let span_id = attempt.failure.as_ref().and_then(|failure| failure.span_id.as_ref()).unwrap_or(&attempt.span_id);
-        let start = (attempt.start_us / 1_000_000).saturating_sub(MARGIN_SECONDS);
-        let end = attempt.start_us.saturating_add(attempt.duration_us).div_ceil(1_000_000) + MARGIN_SECONDS;
-        let times = [start * 1000, end * 1000, start, end].map(|time| time.to_string());
-        let values = [&attempt.trace_id, span_id].into_iter().chain(&times);
-        let fill = |url: String, (name, value): (&&str, &String)| url.replace(&format!("{{{name}}}"), value);
-        attempt.trace_url = Some(PLACEHOLDERS.iter().zip(values).fold(template.to_owned(), fill));
+        attempt.trace_url = Some(to(template, attempt));
     }
+}
+
+/// The link to an attempt's trace. `{spanId}` is the span in which its failure arose, or else its own.
+pub(crate) fn to(template: &str, attempt: &AttemptRecord) -> String {
+    let span_id = attempt.failure.as_ref().and_then(|failure| failure.span_id.as_ref()).unwrap_or(&attempt.span_id);
+    let start = (attempt.start_us / 1_000_000).saturating_sub(MARGIN_SECONDS);
+    let end = attempt.start_us.saturating_add(attempt.duration_us).div_ceil(1_000_000) + MARGIN_SECONDS;
+    let times = [start * 1000, end * 1000, start, end].map(|time| time.to_string());
+    let values = [&attempt.trace_id, span_id].into_iter().chain(&times);
+    let fill = |url: String, (name, value): (&&str, &String)| url.replace(&format!("{{{name}}}"), value);
+    PLACEHOLDERS.iter().zip(values).fold(template.to_owned(), fill)
 }
