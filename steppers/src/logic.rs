@@ -36,7 +36,11 @@ async fn holds(condition: &Statement) -> Result<bool> {
 }
 
 async fn not(statement: Statement) -> Result {
-    if holds(&statement).await? { Err(Failure::new(format!("`{}` holds, and should not", statement.text()))) } else { Ok(()) }
+    if holds(&statement).await? {
+        Err(Failure::new(format!("`{}` holds, and should not", statement.text())))
+    } else {
+        Ok(())
+    }
 }
 
 async fn maybe(statement: Statement) -> Result {
@@ -71,12 +75,16 @@ async fn some(name: Name, items: Vec<Observation>, statement: Statement) -> Resu
         0 => format!("there is no {name} to try"),
         count => format!("none of the {count} value(s) of {name} makes this hold"),
     };
-    let candidates = items.iter().map(|seen| Ok((format!("{name}={}", seen.item), statement.with_item(&name.0, seen)?)));
+    let candidates =
+        items.iter().map(|seen| Ok((format!("{name}={}", seen.item), statement.with_item(&name.0, seen)?)));
     first_that_passes(candidates, message).await
 }
 
 /// If one gave no answer and none passed, the whole has no answer either.
-async fn first_that_passes(candidates: impl Iterator<Item = Result<(String, Statement)>>, mut message: String) -> Result {
+async fn first_that_passes(
+    candidates: impl Iterator<Item = Result<(String, Statement)>>,
+    mut message: String,
+) -> Result {
     let (mut kind, mut tried) = (FailureKind::False, 0);
     for candidate in candidates {
         let (label, statement) = candidate?;

@@ -18,7 +18,8 @@ pub(crate) async fn once_per_run(cx: Context, statement: Statement) -> Result {
     let key = cx.interpolate(statement.text()).unwrap_or_else(|_| statement.text().clone());
     let (claims, own) = (cx.shared::<Claims>(), cx.node().id);
     let claim = || (own, watch::Sender::new(None));
-    let (owner, answer) = claims.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(claim).clone();
+    let (owner, answer) =
+        claims.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(claim).clone();
     if owner == own {
         let unanswered = answer.clone();
         let _release_the_others = cx.clean_up(move || {
@@ -32,7 +33,8 @@ pub(crate) async fn once_per_run(cx: Context, statement: Statement) -> Result {
         return Err(Failure::error("this statement waits for itself"));
     }
     let answer = cx.untimed(answer.subscribe().wait_for(Option::is_some)).await?.clone();
-    let variables = answer.transpose().map_err(|failure| failure.restated().context("when it ran for the whole run"))?;
+    let variables =
+        answer.transpose().map_err(|failure| failure.restated().context("when it ran for the whole run"))?;
     variables.into_iter().flatten().try_for_each(|(name, value)| {
         cx.unset(&name);
         cx.set(name, value)

@@ -43,10 +43,13 @@ impl SpanStepper {
 
     fn set_attribute(&mut self, cx: Context, key: Name, written: Arg) -> Result {
         let value = written.value_or_text()?;
-        let is_text = written.is_quoted() || haibun_core::secret::is_secret_name(&key) || haibun_core::secret::is_known(&value);
+        let is_text =
+            written.is_quoted() || haibun_core::secret::is_secret_name(&key) || haibun_core::secret::is_known(&value);
         let typed = match value.parse() {
             Ok(serde_json::Value::Bool(truth)) => Some(truth.into()),
-            Ok(serde_json::Value::Number(number)) => number.as_i64().map(Into::into).or(number.as_f64().map(Into::into)),
+            Ok(serde_json::Value::Number(number)) => {
+                number.as_i64().map(Into::into).or(number.as_f64().map(Into::into))
+            }
             _ => None,
         };
         let value: AttributeValue = typed.filter(|_| !is_text).unwrap_or_else(|| value.text().clone().into());

@@ -130,7 +130,8 @@ fn is_in(cx: Context, value: Word, domain: Name) -> Result {
     if members.contains(&value) {
         return Ok(());
     }
-    Err(Failure::new(format!("\"{value}\" is not in {domain}")).comparing(format!("one of {}", listed(&members)), value))
+    Err(Failure::new(format!("\"{value}\" is not in {domain}"))
+        .comparing(format!("one of {}", listed(&members)), value))
 }
 
 fn matches(cx: Context, value: Arg, pattern: Arg) -> Result {

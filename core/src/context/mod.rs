@@ -225,6 +225,16 @@ impl Context {
         self.journal.passed_on().into_iter().map(reporter).collect()
     }
 
+    /// Whether any test or hook of the run has passed on the context of this span.
+    pub fn was_passed_on(&self, span: crate::event::SpanId) -> bool {
+        crate::run::lock(&self.journal.run.passed_on).contains(&span)
+    }
+
+    /// Whether a signal is stopping the run, so that clean-up should wait for nothing.
+    pub fn is_interrupted(&self) -> bool {
+        self.options().interrupt.raised().is_some()
+    }
+
     /// Has the summary mention something about this step, once, with its place.
     pub fn note(&self, note: impl Display) {
         let place = self.node.place().map_or_else(String::new, |place| format!("{place}: "));

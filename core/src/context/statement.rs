@@ -96,9 +96,7 @@ impl Statement {
     /// The same statement with the variable `name` set to an item, which its span's name then shows.
     pub fn with_item(&self, name: &Text, Observation { item, facts }: &Observation) -> Result<Self> {
         self.parent.set(name.clone(), item.clone())?;
-        for (fact, value) in facts {
-            self.parent.set_fact(item, fact, value)?;
-        }
+        self.parent.set_facts(item, facts)?;
         let mut bound = Self { item: Some((name.clone(), item.clone())), ..self.clone() };
         bound.inner.scope = Some(Rc::new(Binding { name: name.clone(), argument: None, outer: bound.inner.scope }));
         Ok(bound)

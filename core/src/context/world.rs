@@ -22,6 +22,8 @@ pub(crate) struct World {
     /// What a narrative's next `Feature:` heading goes back to.
     pub(crate) variables_before_scenarios: RefCell<Option<Variables>>,
     pub(crate) domains: RefCell<IndexMap<Text, Arc<Domain>, foldhash::fast::RandomState>>,
+    /// The variables that hold the facts of each observed item.
+    pub(crate) facts: RefCell<foldhash::HashMap<Text, Vec<Text>>>,
     pub(crate) finalizers: RefCell<Vec<Deferred>>,
     /// What runs after each step of a stepper.
     pub(crate) follow_ups: RefCell<Vec<(&'static str, Deferred)>>,
@@ -51,6 +53,7 @@ impl World {
             variables: Default::default(),
             variables_before_scenarios: Default::default(),
             domains: Default::default(),
+            facts: Default::default(),
             finalizers: Default::default(),
             follow_ups: Default::default(),
             usage: Default::default(),

@@ -111,7 +111,16 @@ impl FeatureFile {
             title.name = input.key.as_str().into();
         }
         let tags = heading.iter().flat_map(|heading| &heading.tags).map(|tag| tag.text.clone()).collect();
-        Self { title, key: input.key.clone(), number: input.number, dialect, tags, backgrounds: input.library.paths.clone(), waypoints, problem: None }
+        Self {
+            title,
+            key: input.key.clone(),
+            number: input.number,
+            dialect,
+            tags,
+            backgrounds: input.library.paths.clone(),
+            waypoints,
+            problem: None,
+        }
     }
 }
 

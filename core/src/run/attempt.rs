@@ -33,6 +33,9 @@ pub(super) async fn run_unit(journal: &Arc<Journal>, unit: &Unit, task: &Task, p
             );
         }
         let mut result = Ok(());
+        for starter in cx.registry().starters.iter().filter(|_| next == 0) {
+            result = result.and(super::guarded(&cx, starter.run(&cx)).await);
+        }
         for (index, (member, _)) in unit.members.iter().enumerate().take(target + 1).skip(next) {
             result = run_member(&cx, member, result, index == target).await;
         }

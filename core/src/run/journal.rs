@@ -147,6 +147,7 @@ impl Journal {
 
     pub(crate) fn pass_on(&self, node: &Arc<Node>) {
         lock(&self.state).passed_on.push(node.clone());
+        lock(&self.run.passed_on).insert(node.context.span_id);
     }
 
     pub(crate) fn passed_on(&self) -> Vec<Arc<Node>> {

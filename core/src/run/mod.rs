@@ -46,13 +46,20 @@ pub(crate) struct Run {
     has_waited: AtomicBool,
     /// What steps want the summary to say, each once.
     notes: Mutex<indexmap::IndexSet<Masked>>,
+    /// The spans whose contexts any test or hook has passed on.
+    pub(crate) passed_on: Mutex<foldhash::HashSet<crate::event::SpanId>>,
 }
 
 /// The most notes from steps that a summary shows.
 const NOTES: usize = 20;
 
 /// Runs the tests of `plan`, or reports the errors that kept it from being made.
-pub fn run(plan: Result<Plan, Vec<Diagnostic>>, options: Options, monitors: &mut Vec<Box<dyn Monitor>>) -> Ended {
+pub fn run(
+    plan: Result<Plan, Vec<Diagnostic>>,
+    options: Options,
+    runtime: &tokio::runtime::Handle,
+    monitors: &mut Vec<Box<dyn Monitor>>,
+) -> Ended {
     let mut summary = Summary::default();
     let plan = Arc::new(plan.unwrap_or_else(|errors| {
         errors.into_iter().for_each(|error| summary.fail(2, error));
@@ -74,12 +81,13 @@ pub fn run(plan: Result<Plan, Vec<Diagnostic>>, options: Options, monitors: &mut
         outbox: Outbox::default(),
         has_waited: AtomicBool::new(false),
         notes: Mutex::default(),
+        passed_on: Mutex::default(),
     });
     run.emit(&run.root, EventKind::Started);
     let mut outcome = Outcome::from(crate::Failure::error("the run could not start"));
     if summary.exit_code == 0 {
         (summary, outcome) = std::thread::scope(|scope| {
-            let supervisor = scope.spawn(|| supervisor::supervise(&run));
+            let supervisor = scope.spawn(|| supervisor::supervise(&run, runtime));
             run.outbox.deliver(monitors, || supervisor.is_finished());
             supervisor.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });
@@ -132,7 +140,7 @@ impl Run {
 }
 
 /// No lock here guards an invariant that a panic could break.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -59,8 +59,6 @@ pub struct Options {
     pub resources: Resources,
     /// The way to stop the run early.
     pub interrupt: Interrupt,
-    /// The runtime that steps run on. By default the run makes its own.
-    pub runtime: Option<tokio::runtime::Handle>,
 }
 
 impl Default for Options {
@@ -86,7 +84,6 @@ impl Default for Options {
             lock_folder: None,
             resources: Resources::default(),
             interrupt: Interrupt::default(),
-            runtime: None,
         }
     }
 }

@@ -6,33 +6,12 @@ use std::time::Duration;
 use super::pool::Pool;
 use super::scheduler::{Job, Task};
 use super::{Rerun, Run, guard};
+use crate::Outcome;
 use crate::event::{Status, Summary, TestStatus, Timestamp};
 use crate::stepper::HookPoint;
-use crate::{Diagnostic, Failure, Outcome};
 
-pub(super) fn supervise(run: &Arc<Run>) -> (Summary, Outcome) {
+pub(super) fn supervise(run: &Arc<Run>, runtime: &tokio::runtime::Handle) -> (Summary, Outcome) {
     guard::capture_panics();
-    let ended = match &run.options.runtime {
-        Some(runtime) => phases(run, runtime.clone()),
-        None => match tokio::runtime::Runtime::new() {
-            Ok(runtime) => {
-                let ended = phases(run, runtime.handle().clone());
-                // An abandoned step may never give its blocking task back.
-                runtime.shutdown_background();
-                ended
-            }
-            Err(error) => {
-                let mut summary = Summary::default();
-                summary.fail(2, Diagnostic::new(format!("cannot start a runtime: {error}")));
-                (summary, Failure::from(error).into())
-            }
-        },
-    };
-    run.outbox.close();
-    ended
-}
-
-fn phases(run: &Arc<Run>, runtime: tokio::runtime::Handle) -> (Summary, Outcome) {
     let pool = Pool::new(run, runtime.clone());
     run_hooks(run, &pool, HookPoint::BeforeRun, None);
     let units = run.plan.units.iter().enumerate();
@@ -55,6 +34,7 @@ fn phases(run: &Arc<Run>, runtime: tokio::runtime::Handle) -> (Summary, Outcome)
     let (mut summary, outcome) = std::mem::take(&mut pool.state().scheduler.tally).close(run);
     summary.rerun_duration = rerun_duration;
     summary.duration = Timestamp::now().since(run.root.started).saturating_sub(rerun_duration);
+    run.outbox.close();
     (summary, outcome)
 }
 

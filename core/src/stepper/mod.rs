@@ -13,7 +13,7 @@ pub use definition::{Definition, Hook, HookPoint, Observation, Origin};
 pub use handler::{Handler, Stateless};
 pub use param::{Arguments, Backgrounds, Captures, Name, Param, ParamKind, Word};
 pub use registry::{ParameterType, Registry, RegistryBuilder, StepperInfo};
-pub use setting::{Setting, SettingInfo};
+pub use setting::{Setting, SettingInfo, setting_variable};
 pub use steps::Steps;
 pub use table::{DocString, Table};
 

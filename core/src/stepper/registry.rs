@@ -50,6 +50,8 @@ pub struct Registry {
     pub unknown_parameter_types: Vec<(String, String)>,
     pub(crate) domains: Vec<Arc<Domain>>,
     pub(crate) sources: Vec<Source>,
+    /// Each starts a stepper that every test needs.
+    pub(crate) starters: Vec<Box<dyn Action>>,
     index: Index,
     dormant: Vec<(Dormant, OnceLock<Registry>)>,
 }
@@ -75,7 +77,7 @@ impl Registry {
     }
 
     /// The steppers that are off, by the name that turns each on. They are registered only when a hint needs them.
-    pub(crate) fn dormant(&self) -> impl Iterator<Item = (&'static str, &Registry)> {
+    pub fn dormant(&self) -> impl Iterator<Item = (&'static str, &Registry)> {
         self.dormant.iter().map(|((name, register), registry)| {
             let registry = registry.get_or_init(|| {
                 let mut builder = RegistryBuilder::default();
@@ -112,6 +114,7 @@ pub struct RegistryBuilder {
     pub(super) parameter_types: Vec<ParameterType>,
     pub(super) domains: Vec<Arc<Domain>>,
     pub(super) sources: Vec<Source>,
+    pub(super) starters: Vec<Box<dyn Action>>,
     dormant: Vec<Dormant>,
     faults: Vec<Diagnostic>,
 }
@@ -173,6 +176,7 @@ impl RegistryBuilder {
             parameter_types: self.parameter_types,
             domains: self.domains,
             sources: self.sources,
+            starters: self.starters,
             dormant: self.dormant.into_iter().map(|dormant| (dormant, OnceLock::new())).collect(),
             ..registry
         })

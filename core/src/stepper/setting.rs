@@ -57,6 +57,11 @@ pub struct SettingInfo {
 impl SettingInfo {
     /// The environment variable that sets it for `stepper`.
     pub fn variable(&self, stepper: &str) -> String {
-        format!("HAIBUN_O_{stepper}_{}", self.name).to_uppercase().replace(|c: char| !c.is_alphanumeric(), "_")
+        setting_variable(stepper, self.name)
     }
+}
+
+/// The environment variable for a stepper's setting.
+pub fn setting_variable(stepper: &str, setting: &str) -> String {
+    format!("HAIBUN_O_{stepper}_{setting}").to_uppercase().replace(|c: char| !c.is_alphanumeric(), "_")
 }

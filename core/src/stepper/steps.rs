@@ -90,6 +90,12 @@ impl<S: Stepper> Steps<S> {
         after_step: AfterStep, M;
     }
 
+    /// Starts the stepper before each test's hooks and steps, whether they use it or not. It then ends last.
+    pub fn start_with_every_test(&mut self) -> &mut Self {
+        self.registry.starters.push(Box::new(Erased(|_: &mut S| (), PhantomData::<fn(S, _)>)));
+        self
+    }
+
     /// Declares a setting, so that its value is checked before the run and `haibun steps` lists it.
     pub fn setting<T>(&mut self, setting: Setting<T>) -> &mut Self {
         self.registry.current().settings.push(setting.info);

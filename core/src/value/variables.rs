@@ -75,10 +75,19 @@ impl Context {
         self.assign(name.into(), None, value.into(), true)
     }
 
-    /// Only the fact's own name can make it a secret: the item may be a URL such as `/reset-password`.
-    pub(crate) fn set_fact(&self, item: &str, fact: &str, text: &Text) -> Result {
-        let number = Domain::number().value(text.clone()).ok().filter(|number| number.text == *text);
-        self.assign(format!("{item}/{fact}").into(), Some(fact), number.unwrap_or_else(|| text.clone().into()), false)
+    /// Items may repeat, so the facts of an earlier one of the same name go first. Only a fact's own name can make it a
+    /// secret: the item may be a URL such as `/reset-password`.
+    pub(crate) fn set_facts(&self, item: &Text, facts: &[(Text, Text)]) -> Result {
+        if facts.is_empty() {
+            return Ok(());
+        }
+        let names: Vec<Text> = facts.iter().map(|(fact, _)| format!("{item}/{fact}").into()).collect();
+        let earlier = self.world().facts.borrow_mut().insert(item.clone(), names.clone());
+        earlier.iter().flatten().filter(|name| !names.contains(name)).for_each(|stale| self.unset(stale));
+        names.into_iter().zip(facts).try_for_each(|(name, (fact, text))| {
+            let number = Domain::number().value(text.clone()).ok().filter(|number| number.text == *text);
+            self.assign(name, Some(fact), number.unwrap_or_else(|| text.clone().into()), false)
+        })
     }
 
     /// Removes a variable, if it is there.

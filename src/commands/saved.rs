@@ -1,0 +1,38 @@
+//! `haibun report` and `haibun merge`: reports from runs that were saved as JSON.
+
+use std::path::{Path, PathBuf};
+
+use haibun_core::Diagnostic;
+use haibun_reports::{ReportOptions, Reports, RunRecord};
+
+use crate::cli::{OutputArgs, ProjectArgs};
+use crate::project::{Errors, Project};
+
+pub(super) fn report(file: &Path, output: &OutputArgs) -> Result<u8, Errors> {
+    let record = RunRecord::load(file);
+    Ok(open(output, None)?.replay(record?)?)
+}
+
+pub(super) fn merge(files: &[PathBuf], output: &OutputArgs, project: &ProjectArgs) -> Result<u8, Errors> {
+    let parts: Vec<_> = files.iter().map(|file| RunRecord::load(file).map(|record| (file.clone(), record))).collect();
+    let project = Project::open(&[], project);
+    let reports = open(output, project.as_ref().ok().and_then(|project| project.config.trace_url.clone()))?;
+    project?;
+    let errors: Vec<_> = parts.iter().filter_map(|part| part.as_ref().err()).cloned().collect();
+    if !errors.is_empty() {
+        return Err(errors.into());
+    }
+    Ok(reports.replay(haibun_reports::merge(parts.into_iter().flatten().collect()))?)
+}
+
+/// Opening a report removes a stale one. So it follows reading, since an output may be an input, and precedes any error.
+fn open(output: &OutputArgs, trace_url: Option<String>) -> Result<Reports, Diagnostic> {
+    if !output.otlp_files().is_empty() {
+        return Err(Diagnostic::new("`otlp` cannot be made from a saved run")
+            .help("pass `--format otlp:PATH` to the run itself"));
+    }
+    Reports::open(
+        output.reports(),
+        ReportOptions { trace_url: output.trace_url.clone().or(trace_url), ..ReportOptions::default() },
+    )
+}
