@@ -29,11 +29,14 @@ pub(crate) struct FormatKind {
 }
 
 /// How much of a run has to be recorded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Needs {
     /// The tests that did not pass.
+    #[default]
     Failures,
-    /// Every test.
+    /// Every test, but of a very long one not every nested step that passed.
+    Outlines,
+    /// Every test, whole.
     Tests,
     /// Also the sources and the definitions.
     Everything,
@@ -48,9 +51,9 @@ const fn console(name: &'static str, needs: Needs, writer: fn(Screen) -> Box<dyn
 }
 
 static KINDS: [FormatKind; 7] = [
-    console("pretty", Needs::Tests, |screen| Box::new(Console::pretty(screen))),
+    console("pretty", Needs::Outlines, |screen| Box::new(Console::pretty(screen))),
     console("summary", Needs::Failures, |screen| Box::new(Console::summary(screen))),
-    document("junit", Needs::Tests, |_| Box::<junit::JUnit>::default()),
+    document("junit", Needs::Outlines, |_| Box::<junit::JUnit>::default()),
     document("json", Needs::Everything, |_| Box::<json::Json>::default()),
     FormatKind { is_log: true, ..document("message", Needs::Everything, |_| cucumber::message()) },
     document("cucumber-json", Needs::Everything, |_| cucumber::json()),

@@ -194,7 +194,7 @@ impl Monitor for Reports {
             describe::add_sources(&mut self.run, &self.plan);
             describe::add_definitions(&mut self.run, &self.plan.registry);
         }
-        self.fold = Fold::new(self.plan.registry.clone(), self.needs() > Needs::Failures);
+        self.fold = Fold::new(self.plan.registry.clone(), self.needs());
         self.progress.iter().for_each(|progress| progress.start(self.plan.tests().count()));
         self.begin()
     }

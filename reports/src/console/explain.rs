@@ -45,12 +45,7 @@ pub(crate) fn test(page: &mut Page, test: &TestRecord, told: &mut Told) {
 /// The failures of one attempt, with what it logged and attached.
 pub(crate) fn attempt(page: &mut Page, attempt: &AttemptRecord, told: &mut Told) {
     attempt.failures().into_iter().for_each(|found| failure(page, found, told));
-    // What the failing step and the tear-down attached; failing that, the last thing before, such as an HTTP exchange.
-    let attachments = attempt.attachments();
-    let failed_at = attempt.steps.iter().find(|step| step.is_red()).map_or(0, |step| step.start_us);
-    let since = attachments.partition_point(|attachment| attachment.time_us < failed_at);
-    let first = since.min(attachments.len().saturating_sub(1)).max(attachments.len().saturating_sub(ATTACHMENTS));
-    attachments[first..].iter().for_each(|attached| attachment(page, attached));
+    telling_attachments(attempt).into_iter().for_each(|attached| attachment(page, attached));
     logs(page, "logs", &attempt.logs());
     link(page, "trace", attempt.trace_url.as_deref());
 }
@@ -90,9 +85,20 @@ fn failure(page: &mut Page, failure: &FailureRecord, told: &mut Told) {
         }
     }
     if let Some(snippet) = failure.snippet.as_ref().filter(|&snippet| told.0.insert(snippet.clone())) {
-        page.labelled(INDENT, (CYAN.bold(), "help"), "to define it, add this to a stepper:", 0).end();
-        page.block(INDENT + 4, PLAIN, snippet, TEXT_LINES).end();
+        page.labelled(INDENT, (CYAN.bold(), "help"), "to define it, add this to a stepper:", 0);
+        page.block(INDENT + 4, PLAIN, snippet, TEXT_LINES);
     }
+}
+
+/// The last few since the failing step, or since the last step before it that attached text, such as an HTTP exchange.
+fn telling_attachments(attempt: &AttemptRecord) -> Vec<&AttachmentRecord> {
+    let reached = attempt.steps.iter().position(NodeRecord::is_red).map_or(attempt.steps.len(), |failed| failed + 1);
+    let has_text = |step: &&NodeRecord| step.nodes().flat_map(|node| &node.evidence.attachments).any(|it| !it.base64);
+    let steps = &attempt.steps[..reached];
+    let since = steps.iter().rfind(has_text).or(steps.last()).map_or(0, |step| step.start_us);
+    let mut attachments = attempt.attachments();
+    attachments.retain(|attachment| attachment.time_us >= since);
+    attachments.split_off(attachments.len().saturating_sub(ATTACHMENTS))
 }
 
 fn excerpt(place: &PlaceRecord) -> Excerpt<'_> {

@@ -108,7 +108,7 @@ impl Console {
             note(page, &format!("only {EXPLAINED} failures are told in full; the other reports have them all"));
         }
         ending.notes.iter().for_each(|text| note(page, text));
-        if self.could_rerun && self.screen.suggest_rerun {
+        if self.could_rerun && self.screen.suggest_rerun && ending.exit_code == 1 && !run.dry_run {
             let help =
                 "`--rerun` runs each failed test again, alone and with everything logged, and says what differed";
             page.labelled(0, (CYAN.bold(), "help"), help, 0);
@@ -146,8 +146,7 @@ impl Writer for Console {
             *total += 1;
             first.extend((*total <= NAMED).then(|| format!("{}:{}", test.path, test.line)));
         } else if has_failed || test.fails_run || !test.regressions.is_empty() {
-            self.could_rerun |=
-                test.fails_run && test.status == TestStatus::Failed && test.diagnostics.is_none() && !run.dry_run;
+            self.could_rerun |= test.fails_run && test.deciding_attempt().is_some_and(|it| it.status == Status::Failed);
             let text = self.failure(test);
             self.tell(out, (test.file.clone(), test.index, text))?;
         }

@@ -53,11 +53,10 @@ impl Progress {
             message += &format!("{rerun}{} ({time})", printable(&first_line(&step.name().get())));
         }
         self.bar.set_position(totals.tests());
-        self.bar.set_message(message);
         if self.bar.is_hidden() {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        self.bar.tick();
+        self.bar.set_message(message);
     }
 }
 

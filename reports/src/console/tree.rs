@@ -1,10 +1,13 @@
 //! A test as `pretty` lists it: its prose and steps, with what each unfolded into.
 
+use std::mem::take;
+
 use anstyle::Style;
 use haibun_core::event::{Status, TestStatus};
 
 use super::explain;
 use super::page::{BOLD, CYAN, DIM, GREEN, ITALIC, PLAIN, Page, RED, YELLOW};
+use crate::fold::FORGOTTEN;
 use crate::record::{AttemptRecord, FailureRecord, Kind, NodeRecord, TestRecord};
 use crate::words::{count, duration, first_line};
 
@@ -64,7 +67,7 @@ pub(super) fn node(page: &mut Page, indent: usize, node: &NodeRecord) {
         page.block(indent + 2, DIM, text, ARGUMENT_LINES);
     }
     node.evidence.logs.iter().for_each(|log| explain::log(page, indent, log));
-    children(page, indent, &node.steps);
+    children(page, indent, node);
     let arose_here = |failure: &&FailureRecord| failure.span_id.as_ref() == Some(&node.span_id);
     if let Some(failure) = node.failure.as_deref().filter(arose_here).filter(|_| !node.speculative) {
         page.line(indent, mark(node).0, &first_line(&failure.message));
@@ -75,27 +78,33 @@ pub(super) fn node(page: &mut Page, indent: usize, node: &NodeRecord) {
 fn quiet(page: &mut Page, indent: usize, unlisted: &NodeRecord) {
     if unlisted.kind != Kind::Scenario {
         unlisted.evidence.logs.iter().for_each(|log| explain::log(page, indent, log));
-        children(page, indent, &unlisted.steps);
+        children(page, indent, unlisted);
     }
 }
 
-/// Of a long loop: its first rounds, its last, and any that failed.
-fn children(page: &mut Page, indent: usize, nodes: &[NodeRecord]) {
-    let steps = nodes.iter().filter(|child| child.kind == Kind::Step).count();
-    let (mut turn, mut hidden) = (0, 0);
-    for child in nodes {
+/// Of a long loop: its first rounds, its last, and any that failed or logged something.
+fn children(page: &mut Page, indent: usize, parent: &NodeRecord) {
+    let forgotten = parent.evidence.attributes.get(FORGOTTEN).and_then(|count| count.as_u64()).unwrap_or(0) as usize;
+    let steps = parent.steps.iter().filter(|child| child.kind == Kind::Step).count() + forgotten;
+    let (mut turn, mut hidden, mut forgotten) = (0, 0, forgotten);
+    let gap = |page: &mut Page, steps: usize| {
+        if steps > 0 {
+            page.line(indent, DIM, &format!("… {}", count(steps, "more step")));
+        }
+    };
+    for child in &parent.steps {
         if child.kind == Kind::Step {
             turn += 1;
-            if steps > CHILDREN && (CHILDREN / 2..steps).contains(&turn) && !child.is_red() {
+            let has_logs = || child.nodes().any(|node| !node.evidence.logs.is_empty());
+            if steps > CHILDREN && (CHILDREN / 2..steps).contains(&turn) && !child.is_red() && !has_logs() {
                 hidden += 1;
                 continue;
             }
-            if hidden > 0 {
-                page.line(indent, DIM, &format!("… {}", count(std::mem::take(&mut hidden), "more step")));
-            }
+            gap(page, take(&mut hidden) + if child.is_red() { take(&mut forgotten) } else { 0 });
         }
         node(page, indent, child);
     }
+    gap(page, hidden + forgotten);
 }
 
 fn line(page: &mut Page, indent: usize, node: &NodeRecord) {

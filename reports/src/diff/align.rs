@@ -29,7 +29,7 @@ pub(super) fn gist(failure: &FailureRecord) -> String {
     let message = first_line(&failure.message).trim_end_matches('.').to_owned();
     let short = |value: &str| value.len() <= 60 && !value.contains('\n');
     match (failure.expected.as_deref(), failure.actual.as_deref()) {
-        (Some(expected), Some(actual)) if short(expected) && short(actual) && !message.contains(actual) => {
+        (Some(expected), Some(actual)) if short(expected) && short(actual) && !message.ends_with(actual) => {
             format!("{message} (expected {expected}, got {actual})")
         }
         _ => message,

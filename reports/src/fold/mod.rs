@@ -3,21 +3,23 @@
 pub(crate) mod describe;
 mod failure;
 mod overlap;
+mod pending;
 mod tree;
 
 use std::sync::Arc;
 
 use haibun_core::Diagnostic;
-use haibun_core::event::{Event, EventKind, Node, NodeKind, Outcome, Status, TestStatus, Timestamp, Verdict};
+use haibun_core::event::{Event, EventKind, Node, NodeKind, Status, TestStatus, Timestamp, Verdict};
 use haibun_core::plan::Test;
 use haibun_core::stepper::Registry;
 
 use crate::diff;
+use crate::format::Needs;
 use crate::record::{ErrorRecord, HookRecord, LogRecord, TestRecord};
 use overlap::Timetable;
+pub(crate) use pending::FORGOTTEN;
+use pending::Pending;
 
-/// Where only failures are reported, an attempt forgets the steps that pass once it has had this many.
-const REMEMBERED_STEPS: usize = 10_000;
 const STRAY_LOGS: usize = 1_000;
 
 /// What an event completes.
@@ -31,7 +33,7 @@ pub(crate) enum Folded {
 #[derive(Default)]
 pub(crate) struct Fold {
     registry: Arc<Registry>,
-    records_passes: bool,
+    needs: Needs,
     /// By the address of the test, or of the outermost node that is part of no test.
     pending: foldhash::HashMap<usize, Pending>,
     lines: failure::Lines,
@@ -40,17 +42,9 @@ pub(crate) struct Fold {
     pub(crate) stray_logs: Vec<LogRecord>,
 }
 
-#[derive(Default)]
-struct Pending {
-    events: Vec<Event>,
-    /// Where the latest attempt starts in `events`, and how many steps it has had.
-    attempt_start: usize,
-    steps: usize,
-}
-
 impl Fold {
-    pub(crate) fn new(registry: Arc<Registry>, records_passes: bool) -> Self {
-        Self { registry, records_passes, ..Self::default() }
+    pub(crate) fn new(registry: Arc<Registry>, needs: Needs) -> Self {
+        Self { registry, needs, ..Self::default() }
     }
 
     pub(crate) fn event(&mut self, event: &Event) -> Option<Folded> {
@@ -59,33 +53,21 @@ impl Fold {
         if let EventKind::Concluded(verdict) = &event.kind {
             let events = self.pending.remove(&key).unwrap_or_default().events;
             let is_plain_pass = verdict.status == TestStatus::Passed && !verdict.fails_run;
-            if is_plain_pass && !self.records_passes {
+            if is_plain_pass && self.needs == Needs::Failures {
                 return Some(Folded::Pass);
             }
             return Some(Folded::Test(self.test(&attempt.test, verdict, &events).into()));
         }
         let pending = match (&event.node.kind, &event.kind) {
-            (NodeKind::Attempt(_), EventKind::Started) => {
-                let pending = self.pending.entry(key).or_default();
-                (pending.attempt_start, pending.steps) = (pending.events.len(), 0);
-                pending.events.reserve(attempt.test.steps.len().min(REMEMBERED_STEPS) * 2 + 4);
-                pending
-            }
+            (NodeKind::Attempt(_), EventKind::Started) => self.pending.entry(key).or_default(),
             _ => self.pending.get_mut(&key)?,
         };
-        match (&event.node.kind, &event.kind) {
-            (NodeKind::Attempt(_), EventKind::Finished(outcome)) if outcome.status != Status::NotRun => {
-                self.timetable.add(&attempt.test, event, &pending.events[pending.attempt_start..]);
-            }
-            (NodeKind::Step(_), EventKind::Finished(outcome)) if !self.records_passes => {
-                pending.steps += 1;
-                if pending.steps > REMEMBERED_STEPS && pending.forget(&event.node, outcome) {
-                    return None;
-                }
-            }
-            _ => {}
+        if let (NodeKind::Attempt(_), EventKind::Finished(outcome)) = (&event.node.kind, &event.kind)
+            && outcome.status != Status::NotRun
+        {
+            self.timetable.add(&attempt.test, event, pending.latest_attempt());
         }
-        pending.events.push(event.clone());
+        pending.add(event, self.needs);
         None
     }
 
@@ -160,15 +142,6 @@ impl Fold {
         };
         record.diagnostics = diff::diagnose(&record, |failed| self.timetable.beside(test, failed));
         record
-    }
-}
-
-impl Pending {
-    /// Drops a step that explains no failure, with all that happened since it started.
-    fn forget(&mut self, step: &Arc<Node>, outcome: &Outcome) -> bool {
-        let is_start = |event: &Event| Arc::ptr_eq(&event.node, step) && matches!(event.kind, EventKind::Started);
-        let start = if outcome.is_red(step) { None } else { self.events.iter().rposition(is_start) };
-        start.inspect(|&start| self.events.truncate(start)).is_some()
     }
 }
 

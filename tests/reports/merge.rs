@@ -1,0 +1,60 @@
+use serde_json::Value;
+
+use crate::samples::{MIXED, PASSING};
+use crate::support::Project;
+
+/// A project of twelve passing tests and `more`, run as `1.json`, `2.json` and `3.json`.
+fn sharded(more: &str) -> Project {
+    let scenarios: String = (0..12).map(|n| format!("Scenario: S{n}\n  Given set n to {n}\n")).collect();
+    let project = Project::with_feature(&format!("Feature: Many\n{scenarios}")).file("features/more.feature", more);
+    (1..=3).for_each(|k| drop(project.run(&["--shard", &format!("{k}/3"), "--format", &format!("json:{k}.json")])));
+    project
+}
+
+fn verdicts(report: &Value) -> Vec<String> {
+    let mut all: Vec<_> =
+        report["tests"].as_array().unwrap().iter().map(|it| format!("{} {}", it["id"], it["status"])).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn shards_merge_into_the_whole_run_with_the_worst_verdict() {
+    for (more, code) in [(PASSING, 0), (MIXED, 1)] {
+        let project = sharded(more);
+        project.ends("--format json:whole.json", code);
+        project.ends("merge 3.json 1.json 2.json --format json:merged.json", code);
+        project.ends("merge 1.json 2.json 3.json --format json:again.json", code);
+        let [whole, merged, again] = ["whole.json", "merged.json", "again.json"].map(|name| project.json(name));
+        assert_eq!(verdicts(&merged), verdicts(&whole));
+        assert_eq!(merged["summary"]["steps_passed"], whole["summary"]["steps_passed"]);
+        assert_eq!(merged["run"]["files"], whole["run"]["files"]);
+        assert_eq!(merged["run"]["id"], again["run"]["id"]);
+    }
+}
+
+#[test]
+fn an_incomplete_set_of_shards_is_named_and_never_green() {
+    let project = sharded(PASSING);
+    project.ends("--shard 3/4 --format json:quarter.json", 0);
+    project.ends("--format json:whole.json", 0);
+    project.ends("features/main.feature --shard 3/3 --format json:other.json", 0);
+    let third = project.read("3.json");
+    let project = project.file("cut.json", &third[..third.len() / 2]);
+    let project = project.file("stopped.json", &third.replace(r#""exit_code":0"#, r#""exit_code":143"#));
+    for (reports, complaint) in [
+        ("1.json 3.json", "shard 2/3 is missing"),
+        ("1.json 2.json 3.json 2.json", "are both shard 2/3"),
+        ("1.json 2.json cut.json", "cut.json is cut off"),
+        ("1.json 2.json stopped.json", "stopped.json is of a run that was interrupted"),
+        ("quarter.json 1.json 2.json", "quarter.json is not of the same suite"),
+        ("1.json 2.json other.json", "other.json is not of the same suite"),
+        ("1.json 2.json 3.json whole.json", "it is no shard"),
+        ("whole.json whole.json", "are both the same run"),
+    ] {
+        project.write("junit.xml", "<testsuites/>");
+        let run = project.ends(&format!("merge {reports} --format junit:junit.xml"), 2);
+        assert!(run.stderr.contains(complaint), "{complaint}: {}", run.stderr);
+        assert!(!project.path("junit.xml").exists() || project.read("junit.xml").contains("<error "), "{reports}");
+    }
+}
