@@ -11,13 +11,12 @@ use haibun_core::event::{
 };
 use haibun_core::plan::Test;
 use haibun_core::{Diagnostic, Masked};
-use opentelemetry_proto::tonic::trace::v1::ResourceSpans;
 use prost::Message;
 
 use crate::encode::log::{Entry, Record};
 use crate::encode::metrics::Metrics;
 use crate::encode::span::{Gathered, Span, SpanEvent, SpanWriter};
-use crate::forward;
+use crate::forward::Foreign;
 use crate::outbox::Outbox;
 use crate::settings::Settings;
 use crate::signal::{Signal, points_in};
@@ -28,7 +27,7 @@ const HELD_LOGS: usize = 1024;
 pub(crate) struct OtelMonitor {
     /// Nothing is exported before the start, after the conclusion, or in a dry run.
     export: Option<Export>,
-    prepared: Option<(Settings, Receiver<ResourceSpans>)>,
+    prepared: Option<(Settings, Receiver<Foreign>)>,
 }
 
 struct Export {
@@ -37,7 +36,7 @@ struct Export {
     writer: SpanWriter,
     metrics: Metrics,
     metrics_sent: Instant,
-    forwarded: Receiver<ResourceSpans>,
+    forwarded: Receiver<Foreign>,
     open: HashMap<SpanId, Open>,
     /// Scenarios that have ended and wait for their test's verdict, by the address of the test.
     undecided: HashMap<*const Test, Vec<Ended>>,
@@ -61,7 +60,7 @@ struct Ended {
 }
 
 impl OtelMonitor {
-    pub(crate) fn new(settings: Settings, forwarded: Receiver<ResourceSpans>) -> Self {
+    pub(crate) fn new(settings: Settings, forwarded: Receiver<Foreign>) -> Self {
         Self { export: None, prepared: Some((settings, forwarded)) }
     }
 }
@@ -251,18 +250,9 @@ impl Export {
     }
 
     fn pass_on_forwarded(&mut self) {
-        while let Ok(mut resource) = self.forwarded.try_recv() {
-            let (mut received, mut kept) = (0, 0);
-            for spans in resource.scope_spans.iter_mut().map(|scope| &mut scope.spans) {
-                received += spans.len() as u64;
-                spans.retain(|span| span.trace_id[..].try_into().map_or(true, |id| self.keeps(TraceId(id))));
-                kept += spans.len() as u64;
-            }
-            self.sampled_out += received - kept;
-            if kept > 0 {
-                forward::mask(&mut resource);
-                self.outbox.push_foreign(kept, &resource);
-            }
+        while let Ok(mut foreign) = self.forwarded.try_recv() {
+            self.sampled_out += foreign.sample(|trace| self.keeps(trace));
+            self.outbox.push_foreign(&foreign.into_batch());
         }
     }
 

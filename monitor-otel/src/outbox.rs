@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use haibun_core::{Diagnostic, secret};
-use opentelemetry_proto::tonic::common::v1::any_value::Value;
+use haibun_core::Diagnostic;
 use opentelemetry_proto::tonic::resource::v1::Resource;
 use prost::Message;
 
 use crate::delivery::{Delivery, Receipt, Spool};
 use crate::encode::Wire;
+use crate::forward::mask_attributes;
 use crate::settings::{Batching, Settings};
 use crate::signal::{Batch, Signal};
 
@@ -32,8 +32,8 @@ struct Draft {
     batching: Batching,
     /// Our own items, each as a field of its scope.
     own: Wire,
-    /// Other senders' items, each resource as a field of the request.
-    foreign: Wire,
+    /// Other senders' requests.
+    foreign: Vec<u8>,
     items: u64,
     since: Option<Instant>,
 }
@@ -50,7 +50,7 @@ impl Outbox {
             resource: settings.resources[signal as usize].clone(),
             batching: settings.batching[signal as usize],
             own: Wire::default(),
-            foreign: Wire::default(),
+            foreign: Vec::new(),
             items: 0,
             since: None,
         });
@@ -75,15 +75,15 @@ impl Outbox {
         }
     }
 
-    /// Adds the spans of another resource.
-    pub(crate) fn push_foreign(&mut self, spans: u64, resource_spans: &impl Message) {
-        let (draft, encoded) = (&self.drafts[Signal::Traces as usize], resource_spans.encode_to_vec());
-        if draft.is_wanted {
-            if draft.bytes() + encoded.len() > BATCH_BYTES {
-                self.flush(Signal::Traces);
+    /// Adds another sender's request. Two requests, end to end, are one.
+    pub(crate) fn push_foreign(&mut self, &Batch { signal, items, ref protobuf }: &Batch) {
+        let draft = &self.drafts[signal as usize];
+        if draft.is_wanted && items > 0 {
+            if draft.bytes() + protobuf.len() > BATCH_BYTES {
+                self.flush(signal);
             }
-            self.drafts[Signal::Traces as usize].foreign.bytes(1, encoded);
-            self.added(Signal::Traces, spans);
+            self.drafts[signal as usize].foreign.extend_from_slice(protobuf);
+            self.added(signal, items);
         }
     }
 
@@ -135,17 +135,13 @@ impl Outbox {
 
 impl Draft {
     fn bytes(&self) -> usize {
-        self.own.0.len() + self.foreign.0.len()
+        self.own.0.len() + self.foreign.len()
     }
 
     /// The three signals have the same envelope: a request of resources, each of scopes, each of items.
     fn take(&mut self, signal: Signal) -> Option<Batch> {
         self.since.take()?;
-        for value in self.resource.attributes.iter_mut().filter_map(|pair| pair.value.as_mut()?.value.as_mut()) {
-            if let Value::StringValue(text) = value {
-                *text = secret::mask(text).into_owned();
-            }
-        }
+        mask_attributes(&mut self.resource.attributes);
         let mut request = Wire(Vec::with_capacity(self.bytes() + self.resource.encoded_len() + 64));
         if !self.own.0.is_empty() {
             request.nested(1, |wire| {
@@ -159,7 +155,7 @@ impl Draft {
                 });
             });
         }
-        request.0.append(&mut self.foreign.0);
+        request.0.append(&mut self.foreign);
         Some(Batch { signal, items: std::mem::take(&mut self.items), protobuf: request.0.into() })
     }
 }
