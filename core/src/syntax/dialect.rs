@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::gherkin::{self, Reading};
 use super::language::{Language, Section};
 use super::line::{Line, ends_sentence, leaves_sentence_open, starts_lower_case};
-use super::scanner::{MOST_ERRORS, Scanner, error_at, unless_errors};
-use super::{Dialect, DialectChoice, Item, Narrative, Parsed, Step, Vocabulary, guard, narrative, slip};
+use super::scanner::{Lines, MOST_ERRORS, Scanner, error_at, unless_errors};
+use super::{Dialect, DialectChoice, Item, Narrative, Parsed, Position, Step, Vocabulary, guard, narrative, slip};
 use crate::{Diagnostic, Source, limits};
 
 pub(super) const ADD_NARRATIVE_LINE: &str =
@@ -34,9 +34,8 @@ pub fn parse(source: &Arc<Source>, choice: DialectChoice, steps: &dyn Vocabulary
         if choice.haibun_project || survey.has_narrative_shape() {
             return as_narrative((narrative, errors));
         }
-        let is_step =
-            |step: &&&Step| step.text.len() <= limits::STEP_BYTES && steps.resolves(&step.text, &narrative.activities);
-        let bare: Vec<_> = survey.lower_case.iter().filter(is_step).map(|step| step.at).collect();
+        let bare =
+            survey.bare_steps(|text| text.len() <= limits::STEP_BYTES && steps.resolves(text, &narrative.activities));
         if !bare.is_empty() && bare.len() >= survey.keyword_steps {
             return as_narrative((narrative, errors));
         }
@@ -81,7 +80,7 @@ fn is_plain(reading: &Reading) -> bool {
 fn has_gherkin_mark(source: &Arc<Source>) -> bool {
     let is_mark =
         |(_, section)| matches!(section, Section::Background | Section::Rule | Section::Outline | Section::Examples);
-    super::scanner::Lines::of(source).all(|line| line.text.is_empty() || line.text.starts_with('#'))
+    Lines::of(source).all(|line| line.text.is_empty() || line.text.starts_with('#'))
         || unfenced(source)
             .any(|line| line.directive("language").is_some() || Language::ENGLISH.headings(line.text).any(is_mark))
 }
@@ -100,8 +99,8 @@ struct Survey<'n> {
     has_include: bool,
     has_lower_case_in_scenario: bool,
     keyword_steps: usize,
-    /// The lower-case lines that do not continue a sentence of description.
-    lower_case: Vec<&'n Step>,
+    /// The lower-case lines, each with whether the line above leaves a sentence open.
+    lower_case: Vec<(&'n Step, bool)>,
 }
 
 impl<'n> Survey<'n> {
@@ -123,10 +122,9 @@ impl<'n> Survey<'n> {
                     let has_keyword = !step.keyword.is_empty() || english.step(&step.text).is_some();
                     let is_lower_case = !has_keyword && starts_lower_case(&step.text);
                     survey.has_lower_case_in_scenario |= is_lower_case && in_scenario;
+                    survey.lower_case.extend(is_lower_case.then_some((step, sentence_goes_on_at == step.at.line)));
                     if has_keyword && (in_scenario || !has_scenario) {
                         survey.keyword_steps += 1;
-                    } else if is_lower_case && sentence_goes_on_at != step.at.line {
-                        survey.lower_case.push(step);
                     } else if leaves_sentence_open(&step.text) {
                         sentence_goes_on_at = step.at.line + 1;
                     }
@@ -135,6 +133,18 @@ impl<'n> Survey<'n> {
             }
         }
         survey
+    }
+
+    /// The lower-case lines that are steps, but for those that continue a sentence. A step starts no sentence.
+    fn bare_steps(&self, resolves: impl Fn(&str) -> bool) -> Vec<Position> {
+        let (mut bare, mut last_step) = (Vec::new(), None);
+        for &(step, continues) in self.lower_case.iter().filter(|(step, _)| resolves(&step.text)) {
+            if !continues || last_step == Some(step.at.line - 1) {
+                bare.push(step.at);
+            }
+            last_step = Some(step.at.line);
+        }
+        bare
     }
 
     fn has_narrative_shape(&self) -> bool {

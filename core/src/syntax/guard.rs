@@ -105,7 +105,9 @@ impl Guard<'_> {
         if let Some(slip) = Slip::of_step(line.text, self.language).filter(is_step).min_by_key(|slip| slip.kind) {
             return lost(slip.step_help(line));
         }
-        let resolves = self.resolves(line.text) || !is_prose && self.resolves(&without_capital(line.text));
+        // Many a remark is a step but for its capital; few of them end in a value.
+        let ends_in_value = line.text.ends_with(|c: char| c == '"' || c.is_ascii_digit());
+        let resolves = self.resolves(line.text) || ends_in_value && self.resolves(&without_capital(line.text));
         resolves.then(|| missing_keyword(self.source, line.at))
     }
 

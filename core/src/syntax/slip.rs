@@ -125,7 +125,7 @@ pub(super) fn unexpected(
     let error = error_at(source, line.at, format!("expected {expected}"));
     let text = line.text;
     if text.starts_with('|') || text.starts_with("\"\"\"") || text.starts_with("```") {
-        error.help("a step takes at most one table and one doc string, directly under it")
+        error.help("a step takes at most one table and one doc string, directly under it").help(ADD_NARRATIVE_LINE)
     } else if text.starts_with(['“', '”']) {
         error.help("these are curly quotes: a doc string opens and closes with three straight ones")
     } else if text.starts_with(INCLUDE) || text.starts_with(";;") {

@@ -45,6 +45,7 @@ fn a_narrative_is_known_by_its_shape_or_its_steps() {
         "Feature: F\nBackgrounds: a\nScenario: S\nGiven set a to 1\n",
         "Feature: F\nScenario: S\nan unknown step\n",
         "Feature: F\nThe tide turns.\nset a to 1\n",
+        "Feature: F\n3 tugs wait\nset a to 1\nvariable a is 1\n",
         "Feature: F\nScenario: S\nGiven set a to 1\nvariable a is 1\n",
         "feature: F\nscenario: S\nset a to 1\n\n```\nBackground:\n```\n",
     ] {
@@ -56,6 +57,7 @@ fn a_narrative_is_known_by_its_shape_or_its_steps() {
 fn description_activities_and_doc_strings_do_not_make_a_narrative() {
     for text in [
         "Feature: F\n  As a cook I want to\n  set the oven to hot\n  Scenario: S\n    Given a\n",
+        "Feature: F\n  as a cook I want to\n  set the oven to hot\n  Scenario: S\n    Given a\n",
         "Ability: F\n  lower case\n  Example: S\n    more of it\n    * a\n",
         "Feature: F\n  lower case\nActivity: A\n  set a to 1\n  waypoint W\nScenario: S\n  Given W\n",
         "Feature: F\n  lower case\nScenario: S\n  Given a\n\n  \"\"\"\n  set a to 1\n  Backgrounds: b\n  \"\"\"\n",

@@ -34,7 +34,7 @@ fn ordinary_description_passes() {
         "The clerk is away",
         "Andromeda is first.",
         "Give the clerk a minute",
-        "Set the oven to hot first.",
+        "Set the oven to hot first",
         "A refund is made only\n  when the clerk agrees\n  and signs",
         "Background light matters",
         "Note: slow",
