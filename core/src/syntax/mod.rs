@@ -50,6 +50,7 @@ pub trait Vocabulary {
 
 /// A parsed file.
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each file, and it is taken apart at once")]
 pub enum Parsed {
     /// A file in Gherkin.
     Gherkin(Document),
