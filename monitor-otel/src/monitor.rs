@@ -267,7 +267,8 @@ impl Export {
     }
 }
 
-/// Ancestors repeat a failure, and it is logged once.
+/// Ancestors repeat a failure, and it is logged once. A custom span only repeats its step's, or an error record.
 fn arises_in(failure: &Failure, node: &Node) -> bool {
-    failure.origin().map_or(matches!(node.kind, NodeKind::Attempt(_)), |origin| origin.id == node.id)
+    let is_origin = failure.origin().map_or(matches!(node.kind, NodeKind::Attempt(_)), |origin| origin.id == node.id);
+    is_origin && !matches!(node.kind, NodeKind::Span(_))
 }

@@ -121,7 +121,7 @@ impl Answer {
                 Self::Unreachable(format!("{cause}{hint}"))
             }
             (Some(error), Some(timeout)) if error.is_timeout() => {
-                Self::Unanswered(format!("no answer within {timeout:?}"))
+                Self::Unanswered(format!("timed out after {timeout:?}"))
             }
             _ => Self::Unanswered(format!("no answer: {deepest}{hint}")),
         }

@@ -8,9 +8,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http_body_util::{BodyExt, Limited};
+use http_body_util::{BodyExt, Full, Limited};
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, TE};
-use reqwest::{Client, redirect};
+use reqwest::{Body, Client, redirect};
 use tokio::sync::{Semaphore, watch};
 
 use super::answer::{ANSWER_BYTES, Answer, AnyError};
@@ -37,6 +37,7 @@ pub(super) struct Report {
 }
 
 pub(super) enum Progress {
+    /// The request is going out.
     Posting,
     /// One try is over. More follow if the answer allows a retry.
     Done(Answer),
@@ -47,7 +48,7 @@ impl Courier {
         Self { endpoint, client: OnceLock::new(), turns: Semaphore::new(PARALLEL) }
     }
 
-    /// No request that is still waiting for its turn starts after this.
+    /// No try starts after this.
     pub(super) fn stop(&self) {
         self.turns.close();
     }
@@ -60,10 +61,14 @@ impl Courier {
         mut hurry: watch::Receiver<()>,
     ) {
         let Ok(_turn) = self.turns.acquire().await else { return };
-        let report = |progress| reports.send(Report { signal: batch.signal, id, progress }).is_ok();
-        let (body, mut backoff) = (self.body(&batch), FIRST_BACKOFF);
-        while report(Progress::Posting) {
-            let answer = self.post(body.clone()).await.unwrap_or_else(|error| Answer::of_error(&error, &self.endpoint));
+        let (signal, body, mut backoff) = (batch.signal, self.body(&batch), FIRST_BACKOFF);
+        // Nobody listens once the run has given up.
+        let report = move |progress| drop(reports.send(Report { signal, id, progress }));
+        while !self.turns.is_closed() {
+            // The body is read only once there is a connection, which tells "unconfirmed" from "unsent".
+            let on_read = report.clone();
+            let body = Body::wrap(Full::new(body.clone()).inspect_frame(move |_| on_read(Progress::Posting)));
+            let answer = self.post(body).await.unwrap_or_else(|error| Answer::of_error(&error, &self.endpoint));
             let least_wait = answer.retry_after();
             report(Progress::Done(answer));
             let Some(least_wait) = least_wait else { return };
@@ -83,7 +88,7 @@ impl Courier {
         if self.endpoint.gzip { otlp::gzip(&body).into() } else { body }
     }
 
-    async fn post(&self, body: Bytes) -> Result<Answer, AnyError> {
+    async fn post(&self, body: Body) -> Result<Answer, AnyError> {
         let client = match self.client.get_or_init(|| self.connect().map_err(|error| error.to_string())) {
             Ok(client) => client,
             Err(cause) => return Ok(Answer::Refused(format!("cannot set up TLS: {cause}"))),

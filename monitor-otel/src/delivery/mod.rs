@@ -164,11 +164,11 @@ impl Delivery {
     fn take(&mut self, Report { signal, id, progress }: Report) {
         let lane = &mut self.lanes[signal as usize];
         let Some(queued) = lane.queue.get_mut(&id) else { return };
-        queued.in_flight = matches!(progress, Progress::Posting);
+        let went_out = std::mem::replace(&mut queued.in_flight, matches!(progress, Progress::Posting));
         let Progress::Done(answer) = progress else { return };
         lane.is_unreachable = matches!(answer, Answer::Unreachable(_));
         self.has_answered |= !matches!(answer, Answer::Unreachable(_) | Answer::Unanswered(_));
-        queued.may_have_arrived |= matches!(answer, Answer::Unanswered(_) | Answer::Garbled(_));
+        queued.may_have_arrived |= went_out && matches!(answer, Answer::Unanswered(_) | Answer::Garbled(_));
         if let Answer::Unreachable(cause) | Answer::Unanswered(cause) | Answer::Busy(cause, _) = answer {
             lane.last_cause = Some(cause);
             return;
