@@ -1,7 +1,9 @@
 //! Steppers that test real systems. Each module's `register` adds its steppers to a run.
 
+mod excerpt;
 pub mod files;
 pub mod http;
+mod markup;
 pub mod process;
 pub mod server;
 pub mod traces;

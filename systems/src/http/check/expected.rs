@@ -1,0 +1,106 @@
+//! What a check expects, and the failure that says how the response differs.
+
+use haibun_core::{Arg, Context, DocString, Domain, Failure, Result, Text, check, secret};
+use serde_json::Value as Json;
+
+use super::compare::{Comparison, Mode};
+use super::part::{Found, Part};
+use super::{quote, text_of};
+use crate::excerpt::excerpt;
+use crate::http::template::{self, Language};
+
+/// The most differences that a message lists.
+const LISTED: usize = 5;
+/// How much of each side a diff has.
+const COMPARED_BYTES: usize = 16 << 10;
+
+pub(super) enum Expected {
+    /// Text without a type. Numerals in variables are strings by default, and should still equal numbers.
+    Text(Text),
+    Json(Json),
+}
+
+impl Expected {
+    pub(super) fn read<P: Part>(arg: &Arg) -> Result<Self> {
+        let written = arg.as_written();
+        if !P::IS_JSON {
+            return template::text(arg).map(Self::Text);
+        }
+        if arg.is_quoted() {
+            return Ok(Self::Json(template::text(arg)?.as_str().into()));
+        }
+        if template::looks_like_json(written) {
+            return Self::parse(&Language::Json.read(arg)?);
+        }
+        if let Ok(json) = serde_json::from_str(written) {
+            return Ok(Self::Json(json));
+        }
+        let typed = [Domain::number(), Domain::json()].map(|domain| domain.name());
+        match arg.value() {
+            Ok(value) if typed.contains(&value.domain().name()) => Self::parse(&value),
+            _ => template::text(arg).map(Self::Text),
+        }
+    }
+
+    pub(super) fn block(cx: &Context, doc: &DocString) -> Result<Self> {
+        Self::parse(&Language::Json.fill(cx, &template::as_written(cx, doc))?)
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let json =
+            serde_json::from_str(text).map_err(|e| Failure::error(format!("what is expected is not JSON: {e}")))?;
+        secret::learn_from_json(&json);
+        Ok(Self::Json(json))
+    }
+
+    /// Fails only as false.
+    pub(super) fn check(&self, found: &Found<'_>, mode: Mode) -> Result {
+        let wants_array = matches!(self, Self::Json(Json::Array(_)));
+        let actual = if wants_array || mode == Mode::Contain { found.whole() } else { found.single() }?;
+        let (name, actual) = (&found.name, &*actual);
+        let text = match self {
+            Self::Text(text) => Some(text.as_str()),
+            Self::Json(json) => json.as_str(),
+        };
+        match (self, mode, actual, text) {
+            (_, Mode::Contain, Json::String(whole), Some(text)) => {
+                check!(whole.contains(text), "{name} is {}, which lacks {}", quote(actual), quote(&text.into()));
+                Ok(())
+            }
+            (Self::Text(text), Mode::Contain, Json::Array(items), _) => {
+                let has = items.iter().any(|item| text_of(item) == text.as_str());
+                check!(has, "{name} has no item {}", quote(&text.as_str().into()));
+                Ok(())
+            }
+            (Self::Text(text), ..) if text_of(actual) == text.as_str() => Ok(()),
+            (Self::Text(text), ..) => Err(Failure::new(format!("{name} is not as expected")).comparing(
+                excerpt(text.as_bytes(), COMPARED_BYTES),
+                excerpt(text_of(actual).as_bytes(), COMPARED_BYTES),
+            )),
+            (Self::Json(item), Mode::Contain, Json::Array(_), _) if !wants_array => {
+                differences(name, &Json::Array(vec![item.clone()]), actual, mode)
+            }
+            (Self::Json(expected), ..) => differences(name, expected, actual, mode),
+        }
+    }
+}
+
+fn differences(name: &str, expected: &Json, actual: &Json, mode: Mode) -> Result {
+    let Some(Comparison { differences, shown }) = mode.compare(name, expected, actual) else { return Ok(()) };
+    let failure = Failure::new(listed(differences.into_iter()));
+    let pretty = |json: &Json| excerpt(format!("{json:#}").as_bytes(), COMPARED_BYTES);
+    Err(if expected.is_object() || expected.is_array() {
+        failure.comparing(pretty(expected), pretty(&shown))
+    } else {
+        failure
+    })
+}
+
+/// The first few of `faults`, and how many more there are.
+pub(super) fn listed(mut faults: impl Iterator<Item = String>) -> String {
+    let first = faults.by_ref().take(LISTED).collect::<Vec<_>>().join("; ");
+    match faults.count() {
+        0 => first,
+        more => format!("{first}; and {more} more"),
+    }
+}
