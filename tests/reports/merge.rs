@@ -1,13 +1,19 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::samples::{MIXED, PASSING};
 use crate::support::Project;
 
-/// A project of twelve passing tests and `more`, run as `1.json`, `2.json` and `3.json`.
+/// A project of twelve passing tests and `more`, run in thirds as `1.json`, `2.json` and `3.json`.
 fn sharded(more: &str) -> Project {
     let scenarios: String = (0..12).map(|n| format!("Scenario: S{n}\n  Given set n to {n}\n")).collect();
     let project = Project::with_feature(&format!("Feature: Many\n{scenarios}")).file("features/more.feature", more);
-    (1..=3).for_each(|k| drop(project.run(&["--shard", &format!("{k}/3"), "--format", &format!("json:{k}.json")])));
+    let total = 12 + more.matches("Scenario:").count();
+    for (index, names) in (1..).zip(["^S[0-4]$", "^S[5-9]$", "^S1.$|^[^S]"]) {
+        let mut report: Value =
+            serde_json::from_str(&project.run(&["--name", names, "--format", "json"]).stdout).unwrap();
+        report["run"]["shard"] = json!({ "index": index, "count": 3, "fingerprint": "thirds", "total": total });
+        project.write(&format!("{index}.json"), report.to_string());
+    }
     project
 }
 
@@ -36,13 +42,22 @@ fn shards_merge_into_the_whole_run_with_the_worst_verdict() {
 #[test]
 fn an_incomplete_set_of_shards_is_named_and_never_green() {
     let project = sharded(PASSING);
-    project.ends("--shard 3/4 --format json:quarter.json", 0);
     project.ends("--format json:whole.json", 0);
-    project.ends("features/main.feature --shard 3/3 --format json:other.json", 0);
     let third = project.read("3.json");
     let project = project.file("cut.json", &third[..third.len() / 2]);
     let project = project.file("stopped.json", &third.replace(r#""exit_code":0"#, r#""exit_code":143"#));
+    project.write("quarter.json", third.replace(r#""count":3"#, r#""count":4"#));
+    project.write("other.json", third.replace("thirds", "others"));
+    project.write(
+        "twin.json",
+        project
+            .read("2.json")
+            .replace(r#""index":2,"count""#, r#""index":3,"count""#)
+            .replace(r#""run":{"id":""#, r#""run":{"id":"0"#),
+    );
     for (reports, complaint) in [
+        ("1.json 2.json twin.json", "twin.json repeats 5 tests"),
+        ("1.json 2.json twin.json", "the shards hold 10 tests, but their suite has 13"),
         ("1.json 3.json", "shard 2/3 is missing"),
         ("1.json 2.json 3.json 2.json", "are both shard 2/3"),
         ("1.json 2.json cut.json", "cut.json is cut off"),

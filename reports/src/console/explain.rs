@@ -23,21 +23,22 @@ const FRAMES: usize = 24;
 #[derive(Default)]
 pub(crate) struct Told(HashSet<String>);
 
-/// The failure of a test, and all that helps to understand it.
+/// The failure of a test, then what explains it, and then the evidence.
 pub(crate) fn test(page: &mut Page, test: &TestRecord, told: &mut Told) {
-    match test.failed_attempt() {
-        Some(failed) => attempt(page, failed, told),
-        None if test.regressions.is_empty() => _ = page.block(INDENT, PLAIN, why_skipped(test), TEXT_LINES),
-        None => {}
+    let failed = test.failed_attempt();
+    failed.iter().flat_map(|attempt| attempt.failures()).for_each(|found| failure(page, found, told));
+    if failed.is_none() && test.regressions.is_empty() {
+        page.block(INDENT, PLAIN, why_skipped(test), TEXT_LINES);
     }
     bullets(page, "regressions:", &test.regressions);
+    test.diagnostics.iter().for_each(|found| bullets(page, "diagnostics, from the rerun:", &found.sentences));
+    failed.into_iter().for_each(|attempt| evidence(page, attempt));
     if let Some(diagnostics) = &test.diagnostics {
-        bullets(page, "diagnostics, from the rerun:", &diagnostics.sentences);
         logs(page, "logs of the rerun", &diagnostics.logs.iter().collect::<Vec<_>>());
         let rerun = test.attempts.iter().find(|attempt| attempt.number == diagnostics.compared[1]);
         link(page, "trace of the rerun", rerun.and_then(|rerun| rerun.trace_url.as_deref()));
     }
-    if let Some(note) = test.note.as_ref().filter(|_| test.failed_attempt().is_some()) {
+    if let Some(note) = test.note.as_ref().filter(|_| failed.is_some()) {
         page.labelled(INDENT, (BOLD, "note"), note, TEXT_LINES);
     }
 }
@@ -45,9 +46,7 @@ pub(crate) fn test(page: &mut Page, test: &TestRecord, told: &mut Told) {
 /// The failures of one attempt, with what it logged and attached.
 pub(crate) fn attempt(page: &mut Page, attempt: &AttemptRecord, told: &mut Told) {
     attempt.failures().into_iter().for_each(|found| failure(page, found, told));
-    telling_attachments(attempt).into_iter().for_each(|attached| attachment(page, attached));
-    logs(page, "logs", &attempt.logs());
-    link(page, "trace", attempt.trace_url.as_deref());
+    evidence(page, attempt);
 }
 
 /// The failure of a hook around the run or a feature.
@@ -88,6 +87,12 @@ fn failure(page: &mut Page, failure: &FailureRecord, told: &mut Told) {
         page.labelled(INDENT, (CYAN.bold(), "help"), "to define it, add this to a stepper:", 0);
         page.block(INDENT + 4, PLAIN, snippet, TEXT_LINES);
     }
+}
+
+fn evidence(page: &mut Page, attempt: &AttemptRecord) {
+    telling_attachments(attempt).into_iter().for_each(|attached| attachment(page, attached));
+    logs(page, "logs", &attempt.logs());
+    link(page, "trace", attempt.trace_url.as_deref());
 }
 
 /// The last few since the failing step, or since the last step before it that attached text, such as an HTTP exchange.

@@ -123,9 +123,10 @@ fn suspects(failed: &AttemptRecord, neighbours: Vec<Neighbour>) -> Vec<(Suspicio
     let paths: HashSet<_> = requests.map(|request| request.path).collect();
     let own: HashSet<_> =
         failed.nodes().filter(|node| node.kind == Kind::Step).flat_map(|step| quoted(&step.name)).collect();
-    let actual =
-        failed.failure.as_ref().and_then(|failure| failure.actual.as_deref()).map(|actual| actual.trim_matches('"'));
-    let actual = actual.filter(|actual| !actual.is_empty() && !own.contains(actual));
+    let actual = failed.failure.as_ref().and_then(|failure| match &failure.actual {
+        Some(actual) => Some(actual.trim_matches('"')).filter(|actual| !own.contains(actual)),
+        None => quoted(&failure.message).find(|value| !own.contains(value)),
+    });
     // What most of a crowd does says nothing about any one of them.
     let is_rare = |test: &dyn Fn(&Neighbour) -> bool| {
         neighbours.iter().filter(|it| test(it)).count() <= (neighbours.len() / 2).max(1)
