@@ -53,7 +53,7 @@ impl Stepper for ProcessStepper {
             .about("Checks that the last command printed the text on standard error.");
         steps.step("output equals {text}", Self::output_equals)
             .about("Checks the last command's whole standard output, less its final line breaks.");
-        steps.step("save output as {name}", Self::save_output)
+        steps.step("save output to {name}", Self::save_output)
             .about("Sets a variable to the last command's standard output, less its final line breaks.");
         steps.step("wait for output {text}", Self::wait_for_output)
             .about("Waits until a line that the last background command printed contains the text.");
@@ -61,7 +61,7 @@ impl Stepper for ProcessStepper {
             .about("Waits for a line that matches a regular expression, and sets a variable to its first group.");
         steps.step("wait for port {port}", Self::wait_for_port)
             .about("Waits until a port on this machine accepts connections.");
-        steps.step("save a free port as {name}", save_free_port)
+        steps.step("save a free port to {name}", save_free_port)
             .about("Sets a variable to a port on which nothing listens.");
     }
 
@@ -92,6 +92,12 @@ impl Stepper for ProcessStepper {
 }
 
 impl ProcessStepper {
+    /// Sets an environment variable for the test's later commands.
+    pub fn set_environment(&mut self, name: &str, value: &str) {
+        secret::learn_named(name, value);
+        self.surroundings.variables.push((name.into(), value.into()));
+    }
+
     /// Whether a command that lives for the whole run has been started.
     pub(crate) fn has_services(cx: &Context) -> bool {
         !Services::of(cx).is_empty()
@@ -169,9 +175,7 @@ impl ProcessStepper {
         if name.is_empty() || name.contains(['=', '\0']) {
             return Err(Failure::error(format!("`{name}` cannot be the name of an environment variable")));
         }
-        let value = text_of(&value)?;
-        secret::learn_named(&name, &value);
-        self.surroundings.variables.push((name.to_string(), value.to_string()));
+        self.set_environment(&name, &text_of(&value)?);
         Ok(())
     }
 

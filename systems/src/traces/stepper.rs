@@ -50,7 +50,7 @@ impl Stepper for TraceStepper {
             .about("Waits until no more spans come, and checks the time of every span with the name.");
         steps.step("trace starts here", Self::start_here)
             .about("Leaves the spans of earlier requests and commands out of later checks.");
-        steps.step("save trace endpoint as {name}", Self::save_endpoint)
+        steps.step("save trace endpoint to {name}", Self::save_endpoint)
             .about("Sets a variable to the receiver's URL, for a system that does not read OTEL_* variables.");
         steps.observation_source("spans", async |traces: &mut Self, cx: Context| {
             traces.check(&cx, Claim::AboutAll, |view| Ok(checks::observations(view))).await
