@@ -72,8 +72,10 @@ pub struct StepNode {
     pub statement: Arc<Statement>,
     /// Its number; see [`Node::step_id`].
     pub id: StepId,
-    /// What a quantifier binds at this step; at a call of a waypoint, the arguments that its text does not show.
+    /// What a quantifier binds at this step; then, at a call of a waypoint, the arguments that its text does not show.
     pub bindings: Box<[(Masked, Masked)]>,
+    /// Whether the first binding is a quantifier's.
+    pub has_item: bool,
 }
 
 /// A step's number.
@@ -216,10 +218,15 @@ impl Node {
             NodeKind::Rule(title) => title.name.clone(),
             NodeKind::Attempt(attempt) => attempt.test.title.name.clone(),
             NodeKind::Scenario(test) => test.title.name.clone(),
-            NodeKind::Step(step) | NodeKind::Prose(step) => step.name(),
+            NodeKind::Step(step) | NodeKind::Prose(step) => step.name(&step.bindings),
             NodeKind::Hook(hook) => hook.title().into(),
             NodeKind::Span(span) => span.name.clone(),
         }
+    }
+
+    /// Its name without a waypoint's arguments, which a span has as attributes.
+    pub fn span_name(&self) -> Masked {
+        self.step().map_or_else(|| self.name(), |step| step.name(&step.bindings[..usize::from(step.has_item)]))
     }
 
     /// A step's id, such as `[1.2.3.1]`. Ids do not depend on scheduling.
@@ -242,13 +249,13 @@ impl Node {
 }
 
 impl StepNode {
-    fn name(&self) -> Masked {
+    fn name(&self, bindings: &[(Masked, Masked)]) -> Masked {
         let text = &self.statement.text;
-        if self.bindings.is_empty() {
+        if bindings.is_empty() {
             return text.clone();
         }
         let pairs: Vec<_> =
-            self.bindings.iter().map(|(name, value)| format!("{}={}", name.expose(), value.expose())).collect();
+            bindings.iter().map(|(name, value)| format!("{}={}", name.expose(), value.expose())).collect();
         format!("{} ({})", text.expose(), pairs.join(", ")).into()
     }
 }

@@ -14,7 +14,12 @@ pub(super) fn undefined(matcher: &Matcher<'_>, step: &Step, style: Style, sugges
     let text = &*step.text;
     let message =
         if style.depth == 0 { "no step matches this line".into() } else { format!("no step matches `{text}`") };
-    let failure = Failure::of(FailureKind::Undefined, message).with_snippet(snippet(step));
+    let failure = Failure::of(FailureKind::Undefined, message);
+    // A sentence that happens to start like `not ...` or `finalizer ...` is read as that step.
+    let failure = match style.depth > 0 && !style.in_scenario && text.ends_with(['.', '!', '?', ':']) {
+        true => failure.help("the line starts like a step; if it is prose, reword it or start it with `#`"),
+        false => failure.with_snippet(snippet(step)),
+    };
     match suggest.then(|| explanation(matcher, text, style)).flatten() {
         Some(help) => failure.help(help),
         None => failure,
@@ -82,7 +87,7 @@ fn most_alike<'a>(matcher: &Matcher<'a>, text: &str) -> Option<&'a str> {
         let (found, all) =
             (words.iter().filter(has).map(String::len).sum::<usize>(), words.iter().map(String::len).sum::<usize>());
         let opens_alike = words.first().zip(written.first()).is_some_and(|(a, b)| a == b || is_slip(b, a));
-        (found * 3 >= all * 2 && (found > 4 || opens_alike))
+        (found * 3 >= all * 2 && (opens_alike || words.iter().filter(has).count() > 1))
             .then_some(((found * 2 + 4 * usize::from(opens_alike)).saturating_sub(all), pattern))
     });
     scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, pattern)| pattern)

@@ -73,7 +73,8 @@ impl<'a> Invocation<'a> {
     fn open(self, arguments: &[(Text, Text)]) -> Context {
         let Self { parent, statement, id, mode, scope, item, .. } = self;
         let bindings = item.iter().chain(arguments).map(|(name, value)| (name.clone().into(), value.clone().into()));
-        let step = StepNode { statement: statement.clone(), id, bindings: bindings.collect() };
+        let step =
+            StepNode { statement: statement.clone(), id, bindings: bindings.collect(), has_item: item.is_some() };
         let mut node = parent.child(if statement.is_prose() { NodeKind::Prose(step) } else { NodeKind::Step(step) });
         node.speculative = mode.speculative;
         let frame = Frame::new(parent.world(), parent.journal.start(node));

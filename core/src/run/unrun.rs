@@ -43,7 +43,8 @@ pub(super) fn events(node: Node, outcome: Outcome) -> [Event; 2] {
 }
 
 pub(super) fn line_node(run: &Run, parent: &Arc<Node>, Line { statement, id }: &Line) -> Node {
-    let step = StepNode { statement: statement.clone(), id: StepId::Top(*id), bindings: Box::default() };
+    let step =
+        StepNode { statement: statement.clone(), id: StepId::Top(*id), bindings: Box::default(), has_item: false };
     parent.child(if statement.is_prose() { NodeKind::Prose(step) } else { NodeKind::Step(step) }, &run.options.trace)
 }
 

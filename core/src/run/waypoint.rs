@@ -35,7 +35,7 @@ pub(super) fn bind(invocation: &mut Invocation<'_>) -> Result<Vec<(Text, Text)>>
         if secret::is_secret_name(&name) {
             secret::learn(&value);
         }
-        if arg.unquoted() != *value.text() {
+        if arg.unquoted() != *value.text() && invocation.item.as_ref().is_none_or(|(_, item)| item != value.text()) {
             hidden.push((name.clone(), value.text().clone()));
         }
         invocation.scope = Some(Rc::new(Binding { name, argument: Some(value), outer: invocation.scope.take() }));
