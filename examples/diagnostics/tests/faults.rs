@@ -7,7 +7,8 @@ use serde_json::Value;
 #[test]
 fn the_first_sentence_points_at_each_fault() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_haibun-example-diagnostics"));
-    let output = command.args(["--format", "json"]).current_dir(env!("CARGO_MANIFEST_DIR")).env_clear().output().unwrap();
+    let output =
+        command.args(["--format", "json"]).current_dir(env!("CARGO_MANIFEST_DIR")).env_clear().output().unwrap();
     assert_eq!(output.status.code(), Some(1), "{}", String::from_utf8_lossy(&output.stderr));
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     let test = |name: &str| report["tests"].as_array().unwrap().iter().find(|test| test["name"] == name).unwrap();

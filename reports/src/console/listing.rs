@@ -8,7 +8,7 @@ use haibun_core::syntax::Dialect;
 
 use super::page::{BOLD, DIM, Page};
 use super::tree;
-use crate::record::{HookRecord, RunInfo, TestRecord};
+use crate::record::{FileRecord, HookRecord, RunInfo, TestRecord};
 use crate::writer::Out;
 
 /// How long, and how many, finished tests wait for a slow one before them.
@@ -55,7 +55,7 @@ impl Listing {
         let (file, turn) =
             self.turns.get_mut(&test.file).map(|(file, turns)| (*file, turns.remove(&test.index))).unzip();
         let is_whole_file =
-            |file: &crate::record::FileRecord| file.dialect == Dialect::Narrative && file.name == test.name;
+            |file: &FileRecord| file.dialect == Dialect::Narrative && file.name == test.name && file.selected == [0];
         let mut page = Page::new(self.styled);
         tree::test(&mut page, test, !file.is_some_and(|file| is_whole_file(&run.files[file])));
         let entry = Entry { file, rule: test.rule.clone(), text: page.text, since: Instant::now() };

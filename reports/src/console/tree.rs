@@ -48,7 +48,7 @@ fn heading(page: &mut Page, test: &TestRecord, attempt: &AttemptRecord) {
         page.put(DIM, &format!(", attempt {}", attempt.number));
     }
     page.end();
-    if test.status == TestStatus::Skipped && test.note.is_some() {
+    if test.unchecked {
         page.line(4, CYAN, &first_line(explain::why_skipped(test)));
     }
 }
@@ -57,6 +57,7 @@ pub(super) fn node(page: &mut Page, indent: usize, node: &NodeRecord) {
     match node.kind {
         Kind::Prose => _ = page.line(indent, ITALIC, &format!("{}{}", node.keyword, node.name)),
         Kind::Step => line(page, indent, node),
+        Kind::Scenario if !node.is_red() => return line(page, indent, node),
         // The timeline is the place for hooks and spans that went well.
         _ if node.is_red() && node.kind != Kind::Span => line(page, indent, node),
         _ => return quiet(page, indent, node),
@@ -76,10 +77,8 @@ pub(super) fn node(page: &mut Page, indent: usize, node: &NodeRecord) {
 
 /// Only the logs of a node that is not listed, and the steps under it.
 fn quiet(page: &mut Page, indent: usize, unlisted: &NodeRecord) {
-    if unlisted.kind != Kind::Scenario {
-        unlisted.evidence.logs.iter().for_each(|log| explain::log(page, indent, log));
-        children(page, indent, unlisted);
-    }
+    unlisted.evidence.logs.iter().for_each(|log| explain::log(page, indent, log));
+    children(page, indent, unlisted);
 }
 
 /// Of a long loop: its first rounds, its last, and any that failed or logged something.
