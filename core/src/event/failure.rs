@@ -134,7 +134,7 @@ impl Failure {
     }
 
     /// Only the first node that a failure passes through is its origin.
-    pub(crate) fn arising_in(self, node: &Arc<Node>) -> Self {
+    pub fn arising_in(self, node: &Arc<Node>) -> Self {
         if self.0.origin.is_some() { self } else { self.with(|details| details.origin = Some(node.clone())) }
     }
 

@@ -157,7 +157,7 @@ impl Node {
     }
 
     /// The same node, as no span: a step that does not run has no place on a timeline.
-    pub(crate) fn unexported(self) -> Self {
+    pub fn unexported(self) -> Self {
         let context = self.parent.as_ref().map_or(self.context, |parent| parent.context);
         Self { context, exported: false, parent_span: None, ..self }
     }

@@ -1,6 +1,7 @@
 //! From files to tests: each file is parsed, each of its lines is matched once, and its scenarios become units of work.
 
 mod controls;
+mod foreign;
 mod gherkin;
 mod hints;
 mod library;
@@ -11,6 +12,7 @@ mod outcomes;
 mod resolver;
 mod statement;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -19,6 +21,7 @@ use crate::stepper::Registry;
 use crate::syntax::{self, Dialect, DialectChoice, Heading, Parsed};
 use crate::{Diagnostic, Source};
 pub use controls::parse_duration;
+pub use foreign::ForeignFile;
 pub use library::Library;
 pub use model::{Controls, FeatureFile, Line, Plan, Test, Title, Unit};
 pub use statement::{Captures, Statement};
@@ -78,7 +81,19 @@ impl Plan {
             plan.notes
                 .push(format!("`{expression}` matches nothing, since there is no parameter type {{{name}}}").into());
         }
+        plan.mask_ids();
         (plan, errors)
+    }
+
+    /// Files are planned side by side, so only now is it settled which secrets are known.
+    fn mask_ids(&mut self) {
+        let mut ids = Ids::default();
+        for test in self.units.iter_mut().flat_map(|unit| &mut unit.members).filter_map(|(test, _)| Arc::get_mut(test))
+        {
+            if let Cow::Owned(names) = crate::secret::mask(&test.id[test.file.key.len()..]) {
+                test.id = ids.unique(format!("{}{names}", test.file.key));
+            }
+        }
     }
 }
 
@@ -132,7 +147,11 @@ impl Ids {
     /// The file's key and the test's names, with a count if an earlier test has the same.
     fn next<'n>(&mut self, key: &str, names: impl Iterator<Item = &'n str>) -> String {
         let mut id = String::from(key);
-        names.for_each(|name| id.extend(["::", &crate::secret::mask(name)]));
+        names.for_each(|name| id.extend(["::", name]));
+        self.unique(id)
+    }
+
+    fn unique(&mut self, id: String) -> String {
         let mut unique = id.clone();
         while let Some(count) = self.0.contains_key(&unique).then(|| self.0.get_mut(&id)).flatten() {
             *count += 1;

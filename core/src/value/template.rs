@@ -62,7 +62,7 @@ impl Context {
     }
 
     /// Fills in quantifiers' items too. A Cucumber Expression's argument has no other way to reach them.
-    pub(super) fn fill_slots_and_items(&self, text: &Text) -> Text {
+    pub fn fill_slots_and_items(&self, text: &Text) -> Text {
         self.fill_bound(text, |binding| binding.argument.clone().or_else(|| self.get(&binding.name)))
     }
 
