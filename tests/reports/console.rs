@@ -52,7 +52,7 @@ fn tests_that_end_out_of_order_are_listed_whole_and_in_order() {
     let feature = |range: std::ops::Range<usize>| {
         format!("Feature: F{}\n{}", range.start, range.clone().map(scenario).collect::<String>())
     };
-    let run = Project::with_feature(&feature(0..4)).file("features/next.feature", &feature(4..8)).ends("", 0);
+    let run = Project::with_feature(&feature(0..4)).file("features/next.feature", feature(4..8)).ends("", 0);
     let mut rest = run.stdout.as_str();
     for n in 0..8 {
         let (own, others) = rest.split_once(&format!("set n to {n}")).unwrap();

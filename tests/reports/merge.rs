@@ -45,7 +45,7 @@ fn an_incomplete_set_of_shards_is_named_and_never_green() {
     project.ends("--format json:whole.json", 0);
     let third = project.read("3.json");
     let project = project.file("cut.json", &third[..third.len() / 2]);
-    let project = project.file("stopped.json", &third.replace(r#""exit_code":0"#, r#""exit_code":143"#));
+    let project = project.file("stopped.json", third.replace(r#""exit_code":0"#, r#""exit_code":143"#));
     project.write("quarter.json", third.replace(r#""count":3"#, r#""count":4"#));
     project.write("other.json", third.replace("thirds", "others"));
     project.write(
