@@ -13,9 +13,10 @@ const HAIBUN_CORE: [&str; 6] = [
 ];
 
 /// Each short name, and the Haibun packages that stand for it.
-const NAMES: [(&str, &[&str]); 7] = [
+const NAMES: [(&str, &[&str]); 8] = [
     ("http", &["web-http"]),
-    ("files", &["storage-fs", "storage-mem"]),
+    ("files", &["storage-fs"]),
+    ("scratch-files", &["storage-mem"]),
     ("server", &["web-server-express", "web-server-hono"]),
     ("process", &[]),
     ("traces", &[]),
@@ -31,6 +32,8 @@ const BUILT: &[(&str, Register)] = &[
     ("http", haibun_systems::http::register),
     #[cfg(feature = "systems")]
     ("files", haibun_systems::files::register),
+    #[cfg(feature = "systems")]
+    ("scratch-files", haibun_systems::files::register_scratch),
     #[cfg(feature = "systems")]
     ("server", haibun_systems::server::register),
     #[cfg(feature = "systems")]
@@ -93,10 +96,11 @@ impl Chosen {
 
     pub(crate) fn register(&self, registry: &mut RegistryBuilder) {
         for &(name, register) in BUILT {
-            if self.has(name) {
-                register(registry);
-            } else {
-                registry.add_dormant(name, register);
+            match (name, self.has(name)) {
+                // These are the phrases of `files` again.
+                ("scratch-files", is_on) if !is_on || self.has("files") => {}
+                (_, true) => register(registry),
+                (_, false) => _ = registry.add_dormant(name, register),
             }
         }
     }

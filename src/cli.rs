@@ -143,6 +143,9 @@ pub(crate) struct SelectArgs {
     /// Match every step, and run none
     #[arg(long)]
     pub(crate) dry_run: bool,
+    /// The key of the only file that need be planned.
+    #[arg(skip)]
+    pub(crate) only_file: Option<String>,
 }
 
 #[derive(Args, Clone, Default)]

@@ -119,7 +119,7 @@ impl Runner {
     /// Like [`Runner::main`], with other arguments, and with the exit code as a number.
     #[must_use = "it is the verdict"]
     pub fn main_with(self, args: impl IntoIterator<Item: Into<OsString>>) -> u8 {
-        Self { is_main: true, ..self }.run(args)
+        Self { is_main: true, ..self }.run(crate::libtest::mark(args))
     }
 
     /// Does what `args` say, which lack the program's name, and gives the exit code. It leaves signals alone.

@@ -109,11 +109,12 @@ impl Project {
         }
         notes.extend(unknown_settings.into_iter().map(|unknown| unknown.message));
 
-        let found = self.targets.find(&registry, policy.as_ref(), &mut notes)?;
+        let mut found = self.targets.find(&registry, policy.as_ref(), &mut notes)?;
+        found.inputs.retain(|input| select.only_file.as_ref().is_none_or(|key| *key == input.key));
         let (mut plan, syntax_errors) = Plan::load(&found.inputs, Arc::new(registry), self.dialect);
         plan.notes.extend(notes);
         if syntax_errors.is_empty() {
-            found.narrow(&mut plan, select.dry_run)?;
+            found.narrow(&mut plan, select.dry_run || select.only_file.is_some())?;
         }
         Ok(Loaded { plan, syntax_errors, entries, settings })
     }

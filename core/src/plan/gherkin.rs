@@ -73,9 +73,15 @@ fn distinct_name(pickle: &Pickle<'_>) -> String {
     let Some((examples, row)) = pickle.example.filter(|_| pickle.name == pickle.scenario.heading.name) else {
         return pickle.name.to_string();
     };
-    let cells =
-        examples.rows[0].cells.iter().zip(&row.cells).filter(|(column, _)| !secret::is_secret_name(&column.text));
-    format!("{} [{}]", pickle.name, cells.map(|(_, cell)| &*cell.text).collect::<Vec<_>>().join(", "))
+    with_row(
+        &pickle.name,
+        examples.rows[0].cells.iter().zip(&row.cells).map(|(column, cell)| (&*column.text, &*cell.text)),
+    )
+}
+
+pub(super) fn with_row<'r>(name: &str, row: impl Iterator<Item = (&'r str, &'r str)>) -> String {
+    let cells = row.filter(|(column, _)| !secret::is_secret_name(column)).map(|(_, cell)| cell);
+    format!("{name} [{}]", cells.collect::<Vec<_>>().join(", "))
 }
 
 /// The scenario from its tags to its last step; the heading and header of its examples; its rule's heading.

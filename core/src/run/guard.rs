@@ -7,8 +7,9 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 use std::task::Poll;
 
+use super::Journal;
 use crate::stepper::LocalFuture;
-use crate::{Context, Failure, FailureKind, Result};
+use crate::{Context, Failure, FailureKind, Reporter, Result};
 
 thread_local! {
     static GUARDS: Cell<u32> = const { Cell::new(0) };
@@ -18,16 +19,31 @@ thread_local! {
 /// Runs a stepper's code until it ends, panics or is interrupted by the supervisor.
 pub(crate) async fn guarded<T>(cx: &Context, mut work: LocalFuture<'_, T>) -> Result<T> {
     std::future::poll_fn(|task| {
-        GUARDS.set(GUARDS.get() + 1);
-        let polled = panic::catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(task)));
-        GUARDS.set(GUARDS.get() - 1);
-        let polled = polled.unwrap_or_else(|payload| Poll::Ready(Err(Failure::from_panic(payload))));
+        let polled = catching(|| work.as_mut().poll(task)).unwrap_or_else(|panic| Poll::Ready(Err(panic)));
         match cx.journal.take_interruption(polled.is_pending().then(|| task.waker())) {
             Some(interruption) => Poll::Ready(Err(interruption)),
             None => polled,
         }
     })
     .await
+}
+
+fn catching<T>(work: impl FnOnce() -> T) -> Result<T> {
+    GUARDS.set(GUARDS.get() + 1);
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    GUARDS.set(GUARDS.get() - 1);
+    result.map_err(Failure::from_panic)
+}
+
+impl Reporter {
+    /// Runs a part of this step on a thread that is not its worker. `tracing` finds the step, and a panic is its failure.
+    pub fn enter<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        let outer = Journal::current();
+        Journal::make_current(Some(self.journal.clone()));
+        let result = catching(work);
+        Journal::make_current(outer);
+        result
+    }
 }
 
 impl Failure {
