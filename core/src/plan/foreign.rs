@@ -18,7 +18,8 @@ impl ForeignFile {
     /// See [`FeatureFile`] for the arguments.
     pub fn new(title: Title, key: String, number: u32, tags: Vec<Text>) -> Self {
         let (dialect, waypoints) = (Dialect::Gherkin, Vec::new());
-        let file = FeatureFile { title, key, number, dialect, tags, waypoints, problem: None };
+        let file =
+            FeatureFile { title, key, number, dialect, tags, waypoints, backgrounds: Arc::default(), problem: None };
         Self { file: Arc::new(file), ids: Ids::default() }
     }
 
