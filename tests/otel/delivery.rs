@@ -51,6 +51,31 @@ fn a_slow_collector_gets_every_span_in_requests_under_a_megabyte() {
     assert!(receiver.requests().iter().all(|request| request.bytes < 1_000_000));
 }
 
+/// More spans, by their size, than may wait in memory.
+fn heavy(endpoint: String) -> Project {
+    let rows = "      | 1 |\n".repeat(600);
+    let name = "x".repeat(12_000);
+    Project::new(&format!("Feature: {name}\n  Scenario Outline: Row\n    Given set a to \"<a> {name}\"\n    Examples:\n      | a |\n{rows}")).endpoint(endpoint)
+}
+
+#[test]
+fn a_full_queue_holds_the_run_up_and_loses_nothing() {
+    let receiver = at_first(4, Reply::Slow(Duration::from_secs(2)));
+    let run = heavy(receiver.http()).run(&["--format", "summary"]).exits(0);
+    assert_eq!((run.span_counts(), receiver.kept().distinct_spans()), ([1201, 0, 0, 0], 1201));
+    assert!(receiver.requests().iter().map(|request| request.bytes).sum::<usize>() > 14_000_000);
+}
+
+#[test]
+fn a_full_queue_for_a_closed_port_goes_to_the_saved_file() {
+    let mut receiver = Receiver::stopped();
+    let project = heavy(receiver.http());
+    let run = project.run(&["--format", "summary"]).exits(0);
+    assert_eq!(run.span_counts(), [0, 0, 1201, 0]);
+    receiver.start();
+    send_completes(&project, &run, &receiver, 1201);
+}
+
 #[test]
 fn a_busy_collector_is_tried_again() {
     on_both_transports(|endpoint| {
@@ -83,6 +108,33 @@ fn rejected_data_is_counted_and_not_sent_again() {
             let run = project(endpoint(&receiver)).run(&["--otel-required"]).exits(2).says(cause);
             assert_eq!((run.span_counts(), run.saved()), ([SPANS - rejected, rejected, 0, 0], None));
             assert_eq!(receiver.kept().spans.len(), SPANS - rejected);
+        }
+    });
+}
+
+#[test]
+fn whatever_a_collector_answers_the_receipt_agrees_with_it() {
+    let replies = [
+        Reply::Accept,
+        Reply::Partial(3),
+        Reply::Fail(400, 3),
+        Reply::Fail(401, 16),
+        Reply::Fail(503, 14),
+        Reply::Page,
+    ];
+    on_both_transports(|endpoint| {
+        for seed in 0..8 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let receiver = Receiver::answering(move |signal| {
+                random.choice(replies).filter(|_| signal == "traces").unwrap_or(Reply::Accept)
+            });
+            let project = project(endpoint(&receiver));
+            let run = project.run(&[]).exits(0);
+            let counts @ [accepted, rejected, ..] = run.span_counts();
+            assert_eq!((counts.iter().sum(), accepted), (SPANS, receiver.kept().spans.len()), "seed {seed}");
+            if accepted + rejected < SPANS {
+                send_completes(&project, &run, &receiver, SPANS - rejected);
+            }
         }
     });
 }

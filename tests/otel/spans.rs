@@ -1,6 +1,6 @@
 //! The tree of spans, at each level and root, alone and under a parent.
 
-use crate::project::{FAILING, PASSING, Project};
+use crate::project::{FAILING, PASSING, Project, Run};
 use crate::receiver::Receiver;
 use crate::telemetry::{Attributes, hex};
 
@@ -74,6 +74,7 @@ every item in cart is variable item exists
 "#;
     let telemetry = Project::new(feature).export(0, &[]);
     assert_eq!(telemetry.tree(), tree);
+    telemetry.span("step: variable item exists (item=Gadget)").attributes.assert_has(&["haibun.binding.item=Gadget"]);
     assert!(telemetry.logs.iter().all(|log| log.severity_text != "ERROR"));
 }
 
@@ -179,6 +180,27 @@ fn a_feature_opens_spans_of_its_own() {
     let telemetry = Project::new(feature).export(0, &["--otel-traces", "scenario"]);
     assert_eq!(below_run(&telemetry.tree()), "feature: Cart\n  scenario: Pay\n    payment\n    left open\n");
     telemetry.span("payment").attributes.assert_has(&["card=visa"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_leaves_a_whole_tree() {
+    let receiver = Receiver::accepting();
+    let project = Project::new(&format!("{PASSING}    And pause for 200s\n")).endpoint(receiver.http());
+    let child = project.spawn(&[]);
+    receiver.wait_for_a_span();
+    assert!(std::process::Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap().success());
+    assert_eq!(Run::of(child).exits(143).span_counts(), [5, 0, 0, 0]);
+    receiver.kept().span("feature: Cart").attributes.assert_has(&["test.suite.run.status=aborted"]);
+}
+
+#[test]
+fn a_profile_is_named_on_features_and_scenarios() {
+    let project = Project::new(PASSING).file("config.json", r#"{ "profiles": { "nightly": {} } }"#);
+    let telemetry = project.export(0, &["--profile", "nightly"]);
+    for name in ["feature: Cart", "scenario: Pay"] {
+        telemetry.span(name).attributes.assert_has(&["haibun.profile=nightly"]);
+    }
 }
 
 #[test]

@@ -100,30 +100,15 @@ impl Answer {
         let request = error.downcast_ref::<reqwest::Error>();
         // A server that refuses our certificate says so only after the handshake seems to be done.
         let is_tls = chain().any(|error| error.is::<rustls::Error>()) || deepest.contains("fatal alert");
-        let hint = match (endpoint.protocol, endpoint.url.port()) {
-            _ if deepest.contains("UnknownIssuer") || deepest.contains("BadSignature") => {
-                " (no trusted CA signed the collector's certificate; see OTEL_EXPORTER_OTLP_CERTIFICATE)"
-            }
-            _ if ["CertificateRequired", "UnknownCA", "BadCertificate", "DecryptError"]
-                .iter()
-                .any(|alert| deepest.contains(alert)) =>
-            {
-                " (the collector wants a client certificate from a CA that it trusts)"
-            }
-            (Protocol::Grpc, Some(4318)) => " (port 4318 usually takes OTLP/HTTP: start the endpoint with http://)",
-            (Protocol::Protobuf | Protocol::Json, Some(4317)) => " (port 4317 usually takes gRPC: write host:4317)",
-            _ => "",
-        };
         match (request, endpoint.timeout) {
-            _ if is_tls => Self::Unreachable(format!("TLS: {deepest}{hint}")),
+            _ if is_tls => Self::Unreachable(format!("TLS: {deepest}{}", tls_hint(&deepest))),
             (Some(error), _) if error.is_connect() => {
-                let cause = deepest.split(" (os error").next().unwrap_or_default().to_lowercase();
-                Self::Unreachable(format!("{cause}{hint}"))
+                Self::Unreachable(deepest.split(" (os error").next().unwrap_or_default().to_lowercase())
             }
             (Some(error), Some(timeout)) if error.is_timeout() => {
                 Self::Unanswered(format!("timed out after {timeout:?}"))
             }
-            _ => Self::Unanswered(format!("no answer: {deepest}{hint}")),
+            _ => Self::Unanswered(format!("no answer: {deepest}{}", hang_up_hint(endpoint))),
         }
     }
 
@@ -144,6 +129,27 @@ impl Answer {
         let kind = if rejected > 0 { "partial success" } else { "warning" };
         let remark = (rejected > 0 || !message.is_empty()).then(|| quoting(kind.into(), &message));
         Self::Taken { rejected: rejected.try_into().unwrap_or(0), remark }
+    }
+}
+
+fn tls_hint(error: &str) -> &'static str {
+    let mentions = |words: &[&str]| words.iter().any(|word| error.contains(word));
+    if mentions(&["UnknownIssuer", "BadSignature"]) {
+        "; no trusted CA signed the collector's certificate, see OTEL_EXPORTER_OTLP_CERTIFICATE"
+    } else if mentions(&["CertificateRequired", "UnknownCA", "BadCertificate", "DecryptError"]) {
+        "; the collector wants a client certificate from a CA that it trusts"
+    } else {
+        ""
+    }
+}
+
+/// Many servers close the connection without a word when they expect something else.
+fn hang_up_hint(endpoint: &Endpoint) -> &'static str {
+    match (endpoint.protocol, endpoint.url.port()) {
+        (Protocol::Grpc, Some(4318)) => "; port 4318 usually takes OTLP/HTTP, so start the endpoint with http://",
+        (Protocol::Protobuf | Protocol::Json, Some(4317)) => "; port 4317 usually takes gRPC, so write host:4317",
+        _ if endpoint.url.scheme() == "https" => "; perhaps the collector wants a client certificate that it trusts",
+        _ => "; perhaps the collector wants TLS, or another protocol",
     }
 }
 
@@ -218,5 +224,45 @@ fn inner<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'stati
     match error.downcast_ref::<std::io::Error>() {
         Some(error) => error.get_ref().map(|wrapped| wrapped as _),
         None => error.source(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn head(status: u16, headers: &[(&str, &str)]) -> Parts {
+        let response = http::Response::builder().status(status);
+        headers
+            .iter()
+            .fold(response, |response, (name, value)| response.header(*name, *value))
+            .body(())
+            .unwrap()
+            .into_parts()
+            .0
+    }
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        let wait = |value| Answer::of_http(&head(503, &[("retry-after", value)]), b"").retry_after().unwrap().as_secs();
+        assert_eq!(["2", "Sun, 06 Nov 1994 08:49:37 GMT", "soon"].map(wait), [2, 0, 0]);
+        assert!(wait("Wed, 01 Jan 3000 00:00:00 GMT") > 3600);
+    }
+
+    #[test]
+    fn an_exhausted_grpc_server_is_tried_again_only_if_it_says_when() {
+        let value = RetryInfo { delay: Some(RpcDuration { seconds: 1, nanos: 500_000_000 }) }.encode_to_vec();
+        let details = vec![RpcDetail { type_url: "type.googleapis.com/google.rpc.RetryInfo".into(), value }];
+        let details = STANDARD_NO_PAD.encode(RpcStatus { message: String::new(), details }.encode_to_vec());
+        let headers = [("grpc-status", "8"), ("grpc-status-details-bin", &details)];
+        assert_eq!(Answer::of_grpc(&head(200, &headers), b"").retry_after(), Some(Duration::from_millis(1500)));
+        assert_eq!(Answer::of_grpc(&head(200, &headers[..1]), b"").retry_after(), None);
+    }
+
+    #[test]
+    fn partial_success_in_json_counts_as_text_or_number() {
+        for body in [r#"{"partialSuccess":{"rejectedSpans":"3"}}"#, r#"{"partialSuccess":{"rejectedLogRecords":3}}"#] {
+            assert!(matches!(Answer::of_http(&head(200, &[]), body.as_bytes()), Answer::Taken { rejected: 3, .. }));
+        }
     }
 }

@@ -83,7 +83,8 @@ impl<'a> Attributes<'a> {
         }
     }
 
-    fn custom_value(&mut self, key: &Masked, value: &AttributeValue) {
+    /// A key and a value that a user chose.
+    pub(super) fn custom_value(&mut self, key: &Masked, value: &AttributeValue) {
         let (is_secret, key) = (secret::is_secret_name(key.expose()), key.get());
         let key = cut(&key, TEXT_BYTES);
         match value {

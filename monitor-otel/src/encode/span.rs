@@ -67,7 +67,7 @@ impl SpanWriter {
         wire.nested(5, |wire| {
             let label = node.label().into_iter().flat_map(|label| [label, ": "]);
             label.for_each(|piece| wire.0.extend_from_slice(piece.as_bytes()));
-            wire.0.extend_from_slice(cut(&node.name().get(), TEXT_BYTES).as_bytes());
+            wire.0.extend_from_slice(cut(&node.span_name().get(), TEXT_BYTES).as_bytes());
         });
         wire.number(6, kind_of(node));
         wire.fixed64(7, node.started.0);
@@ -101,6 +101,9 @@ impl SpanWriter {
                 node.step_id().into_iter().try_for_each(|id| write!(self.step_id, "{id}")).expect("a string grows");
                 attributes.text("haibun.event.id", &self.step_id);
                 attributes.text("haibun.intent.mode", intent_mode(node.speculative));
+                for (name, value) in &step.bindings {
+                    attributes.custom_value(&format!("haibun.binding.{}", name.expose()).into(), &value.clone().into());
+                }
             }
             NodeKind::Scenario(test) => {
                 attributes.text("test.case.name", &test.id);
