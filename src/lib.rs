@@ -82,3 +82,8 @@ pub mod prelude {
         Word, async_trait, check, check_eq,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/steppers.md")]
+mod manual {}
