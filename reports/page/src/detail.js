@@ -23,7 +23,7 @@ export function spanDetail(span, path, origin) {
   const tone = spanTone(span);
   return el(
     "div",
-    { class: `detail ${tone}`, role: "group" },
+    { class: `detail ${tone}`, role: "gridcell" },
     el("p", "title", span.keyword, span.name, span.address && el("a", { href: span.address }, "Open")),
     tone === "answer" && el("p", "quiet", ANSWER),
     failure && failureView({ ...failure, chain: [] }),

@@ -18,6 +18,7 @@ const OUTCOMES = {
   failed_differently: "The rerun failed differently",
   passed: "The rerun passed",
 };
+const ADVICE = "With `--rerun`, a failed test runs again with more recorded, and what differed is shown here.";
 const CAVEAT = "This test ran again, alone and with more recorded. A rerun never turns a failure into a pass.";
 
 /** @param {AttemptRecord} attempt */
@@ -67,6 +68,16 @@ export function diagnosticsView(test, { outcome, compared, sentences, overlapped
         true,
       ),
   );
+}
+
+/**
+ * Stands in for the diagnostics of a failure that had no rerun. A note would say why it had none.
+ * @param {TestRecord} test
+ */
+export function rerunAdvice({ attempts, note, tags }) {
+  const last = attempts.at(-1);
+  const mayRerun = last?.status === "failed" && !last.diagnostic && !note && !tags?.includes("@no-rerun");
+  return mayRerun && el("p", "advice quiet", sentence(ADVICE));
 }
 
 /** @param {string[]} ids */

@@ -16,6 +16,8 @@ import { count, duration, moment, number, sentence } from "./words.js";
 /** @import { TestRecord } from "../record.js" */
 
 const PROBLEMS_AT_ONCE = 20;
+/** The timeline of a run this small starts unfolded to its tests, and comes before the slowest steps. */
+const FEW_TESTS = 30;
 
 /** The exit code is the verdict: a run can fail although every test passed. */
 export function verdict() {
@@ -40,9 +42,10 @@ export function overview() {
         "Notes",
         notes.map((note) => el("p", "notice", icon("note"), el("span", "", sentence(note)))),
       ),
+    tests.length <= FEW_TESTS && runTimeline(),
     slowestView(),
     logs && section("Logs of the run", logList(logs, run.start_us)),
-    runTimeline(),
+    tests.length > FEW_TESTS && runTimeline(),
   );
 }
 
@@ -111,11 +114,14 @@ function troubleList(from) {
 /** @param {TestRecord} test */
 function troubleView(test) {
   const { failure } = tellingAttempt(test);
-  const [reason, finding] = [failure?.message ?? test.regressions?.[0] ?? test.note, test.diagnostics?.sentences[0]];
+  const [step, finding] = [failure?.chain?.at(-1), test.diagnostics?.sentences[0]];
+  const values = typeof failure?.expected === "string" ? ` (expected ${failure.expected}, got ${failure.actual})` : "";
+  const reason = failure ? failure.message + values : (test.regressions?.[0] ?? test.note);
   return el(
     "a",
     { href: testAddress(test) },
     el("p", "title", badge(testTone(test)), el("b", "", test.name), el("span", "quiet", featureOf(test).name)),
+    step && el("p", "step text", step.name),
     reason && el("p", "reason", sentence(reason.slice(0, 1000))),
     finding && el("p", "finding", rerunStamp(), el("span", "", sentence(finding))),
   );
@@ -126,6 +132,7 @@ function runTimeline() {
     .map((feature) => groupSpan(feature.name || feature.path, featureAddress(feature), featureSpans(feature)))
     .filter((group) => group.steps?.length);
   const roots = inOrder([...hookSpans(), ...groups]);
+  const unfolded = tests.length <= FEW_TESTS ? groups : [];
   const heading = el("h3", "", `${count(groups.length, "feature")}, ${count(tests.length, "test")}`);
-  return roots.length > 0 && section("Timeline", new Waterfall(roots, heading, { isFolded: true }).element);
+  return roots.length > 0 && section("Timeline", new Waterfall(roots, heading, { unfolded }).element);
 }

@@ -9,7 +9,7 @@ import { count, duration } from "./words.js";
 /** @import { Span } from "./spans.js" */
 /** @typedef {{ span: Span, depth: number, parent?: Row, file?: string }} Row */
 
-const HUES = [300, 65, 195, 340, 115, 230];
+const HUES = [300, 195, 115, 335, 230, 60];
 /** @type {Map<string, number>} */
 const serviceHues = new Map();
 
@@ -36,24 +36,41 @@ export function rowView({ span, depth }, origin, isUnfolded) {
     {
       class: `row ${tone} is-${service ? "service" : (span.kind ?? "step")}`,
       style: `--depth: ${Math.min(depth, 16)}; ${service ? hueOf(service) : ""}`,
-      role: "treeitem",
+      role: "row",
       tabindex: -1,
       "aria-level": depth + 1,
       "aria-expanded": hasChildren && String(isUnfolded),
     },
     el(
       "span",
-      "name",
+      { class: "name", role: "gridcell" },
       el("span", hasChildren ? "twisty" : "leaf", hasChildren && icon("chevron")),
       mark(tone, span.tone ?? statusWords(span)),
       service && el("span", "service", service),
-      el("span", { class: "text", title: span.name }, span.keyword && el("b", "", span.keyword), span.name),
+      el(
+        "span",
+        { class: "text", title: span.name },
+        span.keyword && el("b", "", span.keyword),
+        span.name,
+        exchangeHint(span),
+      ),
       logs && el("span", { class: "has", title: count(logs.length, "log message") }, icon("log")),
       attachments && el("span", { class: "has", title: count(attachments.length, "attachment") }, icon("attachment")),
     ),
-    el("span", "track", hasRun(span) && el("span", { class: "bar", style: place })),
-    el("span", "time", hasRun(span) ? duration(duration_us) : "not run"),
+    el("span", { class: "track", role: "gridcell" }, hasRun(span) && el("span", { class: "bar", style: place })),
+    el("span", { class: "time", role: "gridcell" }, hasRun(span) ? duration(duration_us) : "not run"),
   );
+}
+
+/**
+ * By convention a request's span is named by its method alone, so its path and status are added.
+ * @param {Span} span
+ */
+function exchangeHint({ kind, name, attributes }) {
+  if (kind !== "span" || !attributes) return undefined;
+  const [url, status] = [attributes["url.full"] ?? attributes["url.path"], attributes["http.response.status_code"]];
+  const path = typeof url === "string" && !name.includes(" ") ? ` ${url.replace(/^\w+:\/\/[^/]*/, "")}` : "";
+  return el("span", "quiet", path, typeof status === "number" && ` → ${status}`);
 }
 
 /**

@@ -56,7 +56,10 @@ export function story(feature, roots, heading) {
     const view = lines.row(line - 1);
     const top = view?.offsetTop ?? 0;
     const isInView = top >= pane.scrollTop && top + LINE_HEIGHT * 2 <= pane.scrollTop + pane.clientHeight;
-    if (!isInView) pane.scrollTop = top - pane.clientHeight / 3;
+    if (!isInView) {
+      const lead = Math.floor(pane.clientHeight / 2 / LINE_HEIGHT);
+      pane.scrollTop = line > lead + 1 ? (lines.row(line - 1 - lead)?.offsetTop ?? 0) : 0;
+    }
     return view;
   }
 

@@ -1,8 +1,8 @@
 // One test: its verdict, why it failed, its feature beside its waterfall, and its diagnostics.
 
-import { attemptName, diagnosticsView, rerunStamp } from "./diagnostics.js";
+import { attemptName, diagnosticsView, rerunAdvice, rerunStamp } from "./diagnostics.js";
 import { button, el } from "./dom.js";
-import { isImage, picture } from "./evidence.js";
+import { attachmentView, isImage, picture } from "./evidence.js";
 import { FAILURE_TITLES, failureView } from "./failure.js";
 import { historyView } from "./history.js";
 import { icon } from "./icons.js";
@@ -76,7 +76,7 @@ export function showTest(host, test, wanted) {
     remark && el("p", `notice ${test.status}`, icon("note"), el("span", "", sentence(remark))),
     test.regressions && regressionsCard(test.regressions),
     body,
-    test.diagnostics && diagnosticsView(test, test.diagnostics),
+    test.diagnostics ? diagnosticsView(test, test.diagnostics) : rerunAdvice(test),
   );
   host.replaceChildren(view);
   const open = showAttempt(tellingAttempt(test));
@@ -116,8 +116,9 @@ function regressionsCard(regressions) {
  * @param {() => void} locate
  */
 function failureCard(attempt, failure, finding, locate) {
-  const attached = [...descendants(attempt.steps), attempt].flatMap((node) => node.attachments ?? []);
-  const screenshot = failure === attempt.failure && attached.findLast(isImage);
+  const nodes = [...descendants(attempt.steps), attempt];
+  const screenshot = failure === attempt.failure && nodes.flatMap((node) => node.attachments ?? []).findLast(isImage);
+  const own = nodes.find((node) => node.span_id === failure.span_id)?.attachments?.filter((it) => it !== screenshot);
   return el(
     "section",
     {
@@ -132,6 +133,7 @@ function failureCard(attempt, failure, finding, locate) {
       failure.span_id && button("link", locate, "Show in the timeline"),
     ),
     el("div", "beside", failureView(failure), screenshot && picture(screenshot)),
+    own?.map((attachment) => attachmentView(attachment, false)),
     finding && el("p", "finding", rerunStamp(), el("span", "", sentence(finding))),
   );
 }

@@ -22,7 +22,7 @@ const FEW_SPANS = 40;
 export class Waterfall {
   /** @type {(row: Row) => void} Called when a row is picked. */
   onPick = () => {};
-  #tree = el("div", { class: "tree", role: "tree", "aria-label": "Spans" });
+  #tree = el("div", { class: "tree", role: "treegrid", "aria-label": "Spans" });
   /** @type {Set<Span>} */
   #unfolded;
   /** @type {Set<Span>} */
@@ -38,14 +38,14 @@ export class Waterfall {
   /**
    * @param {Span[]} roots
    * @param {Child} heading
-   * @param {{ least?: number, isFolded?: boolean }} options The least time to show, and whether to unfold nothing.
+   * @param {{ least?: number, unfolded?: Span[] }} options The least time to show, and which of many spans to unfold.
    */
-  constructor(roots, heading, { least = 0, isFolded = false } = {}) {
+  constructor(roots, heading, { least = 0, unfolded } = {}) {
     const [[start, end], all, chart] = [extent(roots), descendants(roots), el("div", "chart")];
     this.#roots = roots;
     this.#origin = start;
     this.#zoom = new Zoom(chart, Math.max(end - start, least));
-    this.#unfolded = new Set(isFolded ? [] : all.length <= FEW_SPANS ? all : all.filter(isWorthUnfolding));
+    this.#unfolded = new Set(all.length <= FEW_SPANS ? all : (unfolded ?? all.filter(isWorthUnfolding)));
     if (roots.length === 1 && roots[0]) this.#unfolded.add(roots[0]);
     chart.append(el("div", "axis", legend(all), this.#zoom.ruler), this.#tree);
 
@@ -111,11 +111,12 @@ export class Waterfall {
    */
   #entry(row, index) {
     const view = rowView(row, this.#origin, this.#unfolded.has(row.span));
-    view.addEventListener("click", ({ target }) => {
-      if (target instanceof Element && target.closest(".twisty")) this.#toggleFold(index);
-      else this.#toggleDetail(index);
-    });
-    view.addEventListener("dblclick", () => this.#zoomTo(row.span));
+    /** @param {Event} event */
+    const isOnTwisty = ({ target }) => target instanceof Element && target.closest(".twisty");
+    view.addEventListener("click", (event) =>
+      isOnTwisty(event) ? this.#toggleFold(index) : this.#toggleDetail(index),
+    );
+    view.addEventListener("dblclick", (event) => isOnTwisty(event) || this.#zoomTo(row.span));
     return el("div", { class: "entry", role: "none" }, view, this.#under(row));
   }
 
@@ -124,9 +125,12 @@ export class Waterfall {
    * @param {Row} row
    */
   #under({ span, file, depth }) {
-    if (this.#detailed.has(span)) return spanDetail(span, span.path ?? file, this.#origin);
-    const pictures = span.attachments?.filter(isImage).map(picture);
-    return el("div", { class: "pictures", role: "none", style: `--depth: ${depth}` }, pictures);
+    const images = span.attachments?.filter(isImage) ?? [];
+    const cell = this.#detailed.has(span)
+      ? spanDetail(span, span.path ?? file, this.#origin)
+      : images.length > 0 &&
+        el("div", { class: "pictures", role: "gridcell", style: `--depth: ${depth}` }, images.map(picture));
+    return el("div", { role: cell ? "row" : "none" }, cell);
   }
 
   /** @param {number} index */

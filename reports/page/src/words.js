@@ -12,7 +12,8 @@ export function duration(microseconds, digits = 3) {
   if (microseconds < 1e3) return `${rounded(microseconds)} µs`;
   if (microseconds < 1e6) return `${rounded(microseconds / 1e3)} ms`;
   if (microseconds < 60e6) return `${rounded(microseconds / 1e6)} s`;
-  return `${Math.floor(microseconds / 60e6)} min ${rounded((microseconds % 60e6) / 1e6).toFixed(digits > 3 ? 3 : 0)} s`;
+  const seconds = (microseconds % 60e6) / 1e6;
+  return `${Math.floor(microseconds / 60e6)} min ${digits > 3 ? rounded(seconds) : Math.floor(seconds)} s`;
 }
 
 /** @param {number} value */

@@ -4,7 +4,7 @@ import { el } from "./dom.js";
 import { duration } from "./words.js";
 
 const NARROWEST_US = 4;
-const TICK_PIXELS = 84;
+const CHARACTER_PIXELS = 7;
 const DRAG_PIXELS = 5;
 
 export class Zoom {
@@ -68,12 +68,16 @@ export class Zoom {
 
   #drawTicks() {
     if (!this.ruler.clientWidth) return;
-    const least = Math.max((this.#width * TICK_PIXELS) / this.ruler.clientWidth, 1);
+    // Far into a long run, ticks differ only in their later digits, and need the room for them.
+    const digits = 3 + Math.ceil(Math.log10((this.#from + this.#width) / this.#width));
+    const least = Math.max((this.#width * (digits + 4) * CHARACTER_PIXELS) / this.ruler.clientWidth, 1);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((it) => it * power >= least) ?? 10);
-    const digits = Math.max(3, Math.ceil(Math.log10((this.#from + this.#width) / step)) + 1);
+
     const first = Math.ceil(this.#from / step) * step;
-    const times = Array.from({ length: (this.#from + this.#width - first) / step + 1 }, (_, at) => first + at * step);
+    // A label needs room to its right.
+    const last = this.#from + this.#width - least * 0.6;
+    const times = Array.from({ length: (last - first) / step + 1 }, (_, at) => first + at * step);
     this.ruler.replaceChildren(
       ...times.map((time) => el("span", { style: `--start: ${time}` }, time ? duration(time, digits) : "0")),
     );

@@ -123,7 +123,7 @@ test("the page's policy refuses markup and images from elsewhere", async (t) => 
     );
   });
   assert.equal(refused, "img-src");
-  page.removeAllListeners("console");
+  for (const event of ["console", "request"]) page.removeAllListeners(event);
   page.faults.length = 0;
 });
 
@@ -205,7 +205,8 @@ test("a service's spans and their evidence show in place", async (t) => {
     const step = named(run, PASSING).attempts[0].steps[1] ?? assert.fail();
     const { start_us, start_us: time_us } = step;
     const span = { kind: /** @type {const} */ ("span"), status: step.status, span_id: "01", start_us, duration_us: 9 };
-    step.steps = ["shop", "bank"].map((service) => ({ ...span, name: "GET /", service }));
+    const attributes = { "url.full": "http://localhost/tea", "http.response.status_code": 200 };
+    step.steps = ["shop", "bank"].map((service) => ({ ...span, name: "GET", service, attributes }));
     step.attributes = { "order.id": "LONG INTEGER" };
     step.logs = [{ time_us, level: "warn", message: "low on \x1b tea" }];
     step.attachments = [
@@ -216,6 +217,7 @@ test("a service's spans and their evidence show in place", async (t) => {
   const page = await visit(t, path);
   await openTest(page, PASSING);
   assert.deepEqual(await page.locator(".row .service").allTextContents(), ["shop", "bank"]);
+  assert.ok((await spanNames(page)).includes("GET /tea → 200"));
   const bars = page.locator(".row.is-service .bar");
   assert.equal(new Set(await bars.evaluateAll((all) => all.map((it) => getComputedStyle(it).background))).size, 2);
   await page.waitForFunction(() => document.querySelector("img")?.naturalWidth === 1);
