@@ -60,7 +60,7 @@ impl<'s> Scanner<'s> {
     /// A step or prose, with the table and doc string directly under it.
     pub fn narrative_step(&mut self, line: Line, language: &Language) -> Step {
         let keyword = language.step(line.text).unwrap_or_default();
-        let mut step = self.step(line.at, keyword, &line.text[keyword.0.len()..]);
+        let mut step = self.step(line, keyword);
         if line.text.starts_with(['|', '#', '@']) {
             return step;
         }

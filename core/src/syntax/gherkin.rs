@@ -106,7 +106,7 @@ impl<'s> Parser<'s> {
             && let Some(keyword) = self.language.step(line.text).filter(|(keyword, _)| !markdown || *keyword != "* ")
         {
             self.end_data_table();
-            self.steps.push(self.scanner.step(line.at, keyword, &line.text[keyword.0.len()..]));
+            self.steps.push(self.scanner.step(line, keyword));
             return true;
         }
         false

@@ -51,7 +51,9 @@ impl Guard<'_> {
 
     /// Whether `line` is a keyword and a known step.
     fn is_known_step(&self, line: &Line) -> bool {
-        self.language.step(line.text).is_some_and(|(keyword, _)| self.resolves(line.after(keyword.len()).text))
+        self.language
+            .step(line.text)
+            .is_some_and(|(keyword, _)| self.resolves(line.after(keyword.trim_end().len()).text))
     }
 
     /// Whether `line` has a keyword, and is not just a bullet or a sentence that starts with "When".
@@ -96,9 +98,11 @@ impl Guard<'_> {
         let above = text.lines[..index].last();
         let is_prose = ends_sentence(line.text) || above.is_some_and(|above| leaves_sentence_open(above.text));
         let is_step = |slip: &Slip| match slip.kind {
-            // Markdown's own text may start with a keyword, and plain Gherkin's with `*`.
-            SlipKind::Separator if line.text[slip.written.len()..].starts_with([' ', ',']) => self.resolves(slip.rest),
-            SlipKind::Separator => slip.keyword != "*" || self.resolves(slip.rest),
+            // Markdown's own text may start with a keyword, and any text with "When, ...".
+            SlipKind::Separator if line.text[slip.written.len()..].starts_with(|c| c != ':') => {
+                self.resolves(slip.rest)
+            }
+            SlipKind::Separator => true,
             SlipKind::Case | SlipKind::Swap => !is_prose || self.resolves(slip.rest),
             SlipKind::Spelling | SlipKind::Joined => !ends_sentence(line.text) && self.resolves(slip.rest),
         };

@@ -108,10 +108,14 @@ impl Language {
         rows().find(|(_, row)| has_word(row)).map(|(code, _)| code)
     }
 
-    /// The step keyword that `text` starts with.
+    /// The step keyword that `text` starts with. A tab or a non-breaking space may stand for the space at its end.
     pub fn step(&self, text: &str) -> Option<(&'static str, KeywordType)> {
+        let starts = |keyword: &str| match keyword.strip_suffix(' ') {
+            Some(word) => text.strip_prefix(word).is_some_and(|rest| rest.starts_with(char::is_whitespace)),
+            None => text.starts_with(keyword),
+        };
         let first = text.as_bytes().first();
-        self.steps.iter().copied().find(|(keyword, _)| keyword.as_bytes().first() == first && text.starts_with(keyword))
+        self.steps.iter().copied().find(|(keyword, _)| keyword.as_bytes().first() == first && starts(keyword))
     }
 
     /// Each way to read `text` as a heading. Some languages have one word for two sections.

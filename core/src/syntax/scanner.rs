@@ -98,11 +98,13 @@ impl<'s> Scanner<'s> {
         Heading { at: line.at, keyword, name, description: Text::new(), tags }
     }
 
-    pub fn step(&mut self, at: Position, (keyword, keyword_type): (&'static str, KeywordType), text: &str) -> Step {
+    /// The step on a line that starts with `keyword`.
+    pub fn step(&mut self, line: Line, (keyword, keyword_type): (&'static str, KeywordType)) -> Step {
+        let (at, text) = (line.at, line.text[keyword.trim_end().len()..].trim_start());
         if text.len() > limits::STEP_BYTES {
             self.errors.push(step_too_long(self.source, at));
         }
-        Step { at, keyword, keyword_type, text: self.text(text.trim_start()), argument: None }
+        Step { at, keyword, keyword_type, text: self.text(text), argument: None }
     }
 
     /// The tags on a line that starts with `@`, or the place of one that has a space in it.

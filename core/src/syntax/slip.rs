@@ -20,7 +20,7 @@ pub(super) struct Slip<'s> {
 /// How a [`Slip`] differs from its keyword, the surest sign of a mistake first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum SlipKind {
-    /// A tab, a non-breaking space or a colon in place of a step's space.
+    /// The keyword itself, out of place or with punctuation after it.
     Separator,
     Case,
     /// Two letters swapped.
@@ -82,10 +82,8 @@ impl<'s> Slip<'s> {
     pub fn step_help(&self, line: Line) -> String {
         let Self { keyword, written, .. } = self;
         match (self.kind, line.text[written.len()..].chars().next()) {
-            (SlipKind::Separator, Some('\t')) => format!("a tab follows `{keyword}`: replace it with a space"),
-            (SlipKind::Separator, Some(' ')) => format!("in Markdown a step is a list item: write `* {keyword} ...`"),
             (SlipKind::Separator, Some(c)) if c.is_whitespace() => {
-                format!("a non-breaking space (U+{:04X}) follows `{keyword}`: replace it with a plain space", c as u32)
+                format!("in Markdown a step is a list item: write `* {keyword} ...`")
             }
             (SlipKind::Separator | SlipKind::Joined, _) => format!("write `{keyword}`, one space, and then the step"),
             (SlipKind::Case, _) => format!("keywords are case-sensitive: write `{keyword}`, not `{written}`"),

@@ -88,8 +88,6 @@ fn plain_gherkin_never_consults_the_vocabulary() {
 fn a_file_saved_oddly_gets_its_cause_named() {
     assert_error(parse(&PLAIN.replace("Feature", "feature")), 1, "write `Feature:`, not `feature:`");
     assert_error(parse(&PLAIN.replace("Scenario", "scenario")), 2, "write `Scenario:`");
-    assert_error(parse(&PLAIN.replace("Then ", "Then\u{a0}")), 4, "non-breaking space");
-    assert_error(parse(&PLAIN.replace("Given ", "Given\t")), 3, "a tab");
     assert_error(parse(&PLAIN.replace('\n', "\r")), 1, "carriage return");
     assert_error(parse(&format!("{PLAIN}“””\nText.\n”””\n")), 5, "curly quotes");
     assert_error(parse("Функция: Чай\n Сценарий: Чашка\n  Дано чай\n"), 1, "# language: ru");

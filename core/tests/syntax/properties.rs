@@ -9,7 +9,7 @@ use crate::{TwoSteps, document, lines, parse, pickles};
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
     "\nFeature: ", "\nScenario: ", "\nRule:", "\nBackground:", "\nExamples:", "\nActivity: ", "\nBackgrounds:",
-    "\n## Scenario: ", "\n### Examples:", "\n# Activity:", "\n* Given ", "\nGiven ", "\nwaypoint ", "\n  |", "\n@",
+    "\n## Scenario: ", "\n### Examples:", "\n# Activity:", "\n* Given ", "\nGiven ", "\nThen", "\nwaypoint ", "\n  |", "\n@",
     "\n\"\"\"", "\n```", "\n# language: ja", "\n", "\r", " ", "\t", "\u{a0}", "\u{feff}", "set a to b", "Gvien", "Scenaro",
     "|", "\\", "\"", "`", "`@", "@", "#", ";;", ":", "<a>", "<", ">", "a", "é", "İ", "😀", "-", "*", "前提", "機能:",
 ];
@@ -41,7 +41,7 @@ proptest! {
                 for step in document.pickles().flat_map(|pickle| pickle.steps) {
                     let line = text.lines().nth(step.at.line as usize - 1).unwrap();
                     let rest: String = line.chars().skip(step.at.column as usize - 1).collect();
-                    prop_assert!(rest.starts_with(step.keyword));
+                    prop_assert!(rest.starts_with(step.keyword.trim_end()));
                 }
             }
             Ok(Parsed::Narrative(_)) => {}
@@ -54,12 +54,13 @@ proptest! {
         scenarios in scenarios(),
         bom in select(&["", "\u{feff}"][..]),
         indent in select(&["", "  ", "\t", "\u{a0}\u{a0}"][..]),
+        space in select(&[" ", "\t", "\u{a0}"][..]),
         end in select(&["\n", "\r\n", " \n\n"][..]),
     ) {
         let mut text = format!("{bom}Feature: F");
         for (name, steps) in &scenarios {
             text += &format!("{end}{indent}Scenario: {name}");
-            text.extend(steps.iter().map(|step| format!("{end}{indent}Given {step}")));
+            text.extend(steps.iter().map(|step| format!("{end}{indent}Given{space}{step}")));
         }
         let Ok(Parsed::Gherkin(document)) = parse(&text) else { panic!("{text}") };
         let expected: Vec<_> = scenarios.iter().map(|(name, steps)| format!("{name}: {}", steps.join("; "))).collect();
