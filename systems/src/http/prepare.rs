@@ -162,7 +162,9 @@ impl Http {
         // A form's own type beats that for all requests, which is usually JSON.
         let form_type = request.headers.get(CONTENT_TYPE).filter(|_| !fields.is_empty()).cloned();
         request.headers.extend(self.headers.clone());
-        request.headers.extend(form_type.map(|kind| (CONTENT_TYPE, kind)));
+        if let Some(kind) = form_type {
+            request.headers.insert(CONTENT_TYPE, kind);
+        }
         request.headers.extend(headers.clone());
         Ok(Request { uses_cookies: true, ..request })
     }

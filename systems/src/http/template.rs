@@ -1,5 +1,6 @@
 //! Fills in `{name}`, escaped for where it stands. An unset name is an error here, which `not` cannot turn into a pass.
 
+use haibun_core::syntax::Row;
 use haibun_core::{Arg, Context, DocString, Failure, FailureKind, Result, Table, Text, Value};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::IgnoredAny;
@@ -132,7 +133,7 @@ pub(super) fn as_written(cx: &Context, doc: &DocString) -> Text {
 pub(super) fn pairs(cx: &Context, table: &Table) -> Result<Vec<(Text, Text)>> {
     table.pairs()?;
     let rows = cx.statement().and_then(|step| step.argument()?.table.as_ref()).into_iter().flatten();
-    let fill = |row: &haibun_core::syntax::Row, column: usize| Language::Plain.fill(cx, &row.cells[column].text);
+    let fill = |row: &Row, column: usize| Language::Plain.fill(cx, &row.cells[column].text);
     rows.map(|row| Ok((fill(row, 0)?, fill(row, 1)?))).collect()
 }
 

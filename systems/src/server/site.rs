@@ -10,10 +10,12 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use haibun_core::{Failure, Result};
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use tower_http::services::ServeFile;
 
 use crate::markup::escape;
+
+const IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 /// The mounts, longest path first. More can be added while it is served.
 #[derive(Clone, Default)]
@@ -63,7 +65,6 @@ impl Mount {
         let title = format!("Index of {}", escape(path));
         let mut page = format!("<!doctype html>\n<html lang=\"en\">\n<title>{title}</title>\n<h1>{title}</h1>\n<ul>\n");
         for (name, real) in names {
-            const IN_NAMES: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
             let (link, slash) = (utf8_percent_encode(&name, IN_NAMES), if real.is_dir() { "/" } else { "" });
             _ = writeln!(page, "<li><a href=\"{link}{slash}\">{}{slash}</a></li>", escape(&name));
         }

@@ -45,7 +45,7 @@ impl Mode {
         }
     }
 
-    fn field_fits(self, wanted: &Json, field: Option<&Json>) -> bool {
+    pub(super) fn field_fits(self, wanted: &Json, field: Option<&Json>) -> bool {
         field.map_or_else(|| marker(wanted, None) == Some(true), |field| self.fits(wanted, field))
     }
 

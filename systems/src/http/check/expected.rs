@@ -1,5 +1,7 @@
 //! What a check expects, and the failure that says how the response differs.
 
+use std::borrow::Cow;
+
 use haibun_core::{Arg, Context, DocString, Domain, Failure, Result, Text, check, secret};
 use serde_json::Value as Json;
 
@@ -53,35 +55,46 @@ impl Expected {
         Ok(Self::Json(json))
     }
 
-    /// Fails only as false.
     pub(super) fn check(&self, found: &Found<'_>, mode: Mode) -> Result {
+        if matches!(self, Self::Json(json) if mode.field_fits(json, None)) && found.single().is_err() {
+            return Ok(());
+        }
         let wants_array = matches!(self, Self::Json(Json::Array(_)));
         let actual = if wants_array || mode == Mode::Contain { found.whole() } else { found.single() }?;
-        let (name, actual) = (&found.name, &*actual);
-        let text = match self {
-            Self::Text(text) => Some(text.as_str()),
-            Self::Json(json) => json.as_str(),
-        };
-        match (self, mode, actual, text) {
-            (_, Mode::Contain, Json::String(whole), Some(text)) => {
-                check!(whole.contains(text), "{name} is {}, which lacks {}", quote(actual), quote(&text.into()));
-                Ok(())
+        match (self, mode) {
+            (_, Mode::Contain) => self.is_in(&found.name, &actual),
+            (Self::Json(expected), _) => differences(&found.name, expected, &actual, mode),
+            (Self::Text(text), _) if text_of(&actual) == text.as_str() => Ok(()),
+            (Self::Text(text), _) => {
+                let side = |text: &str| excerpt(text.as_bytes(), COMPARED_BYTES);
+                let failure = Failure::new(format!("{} is not as expected", found.name));
+                Err(failure.comparing(side(text), side(&text_of(&actual))))
             }
-            (Self::Text(text), Mode::Contain, Json::Array(items), _) => {
-                let has = items.iter().any(|item| text_of(item) == text.as_str());
-                check!(has, "{name} has no item {}", quote(&text.as_str().into()));
-                Ok(())
-            }
-            (Self::Text(text), ..) if text_of(actual) == text.as_str() => Ok(()),
-            (Self::Text(text), ..) => Err(Failure::new(format!("{name} is not as expected")).comparing(
-                excerpt(text.as_bytes(), COMPARED_BYTES),
-                excerpt(text_of(actual).as_bytes(), COMPARED_BYTES),
-            )),
-            (Self::Json(item), Mode::Contain, Json::Array(_), _) if !wants_array => {
-                differences(name, &Json::Array(vec![item.clone()]), actual, mode)
-            }
-            (Self::Json(expected), ..) => differences(name, expected, actual, mode),
         }
+    }
+
+    /// What could never be in `actual` gives no answer, or `$.user does not contain "password"` would always pass.
+    fn is_in(&self, name: &str, actual: &Json) -> Result {
+        let shown = match self {
+            Self::Text(text) => Cow::Owned(text.as_str().into()),
+            Self::Json(json) => Cow::Borrowed(json),
+        };
+        let has = match (self, &*shown, actual) {
+            (Self::Text(text), _, Json::Array(items)) => items.iter().any(|item| text_of(item) == text.as_str()),
+            (_, Json::String(_) | Json::Number(_), Json::String(whole)) => whole.contains(&*text_of(&shown)),
+            (_, Json::Array(_), Json::Array(_)) | (_, Json::Object(_), Json::Object(_)) => {
+                return differences(name, &shown, actual, Mode::Contain);
+            }
+            (_, item, Json::Array(_)) => return differences(name, &vec![item.clone()].into(), actual, Mode::Contain),
+            _ => {
+                let why = format!("{name} is {}, which cannot contain {}", quote(actual), quote(&shown));
+                return Err(Failure::no_answer(why).help(
+                    "look for a field with `JSON at $.name exists`, and for text with `HTTP response body contains`",
+                ));
+            }
+        };
+        check!(has, "{name} is {}, which lacks {}", quote(actual), quote(&shown));
+        Ok(())
     }
 }
 

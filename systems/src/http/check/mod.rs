@@ -6,8 +6,10 @@ mod part;
 mod schema;
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::str::FromStr;
 
+use haibun_core::stepper::Handler;
 use haibun_core::{Arg, Context, DocString, Domain, Failure, Name, Result, Steps, Value, check};
 use regex::Regex;
 use serde_json::Value as Json;
@@ -60,7 +62,7 @@ impl<'s> Checks<'s> {
     }
 
     /// `_` in the phrase stands for the subject.
-    fn add<M: 'static>(self, phrase: &str, action: &str, step: impl haibun_core::stepper::Handler<Http, M>, about: &'static str) -> Self {
+    fn add<M: 'static>(self, phrase: &str, action: &str, step: impl Handler<Http, M>, about: &'static str) -> Self {
         self.steps.step(&phrase.replace('_', self.subject), step).action(format!("{}{action}", self.action)).about(about);
         self
     }
@@ -95,8 +97,8 @@ impl<'s> Checks<'s> {
 
     fn size<P: Part>(self) -> Self {
         let ordered = |wanted| move |http: &mut Http, part: P, bound: f64| is_ordered(http, &part, wanted, bound);
-        self.add("_ is less than {number}", "IsLessThan", ordered(std::cmp::Ordering::Less), "Checks that it is a smaller number.")
-            .add("_ is more than {number}", "IsMoreThan", ordered(std::cmp::Ordering::Greater), "Checks that it is a greater number.")
+        self.add("_ is less than {number}", "IsLessThan", ordered(Ordering::Less), "Checks that it is a smaller number.")
+            .add("_ is more than {number}", "IsMoreThan", ordered(Ordering::Greater), "Checks that it is a greater number.")
             .add("_ has {count} items", "HasItems", has_items::<P>, "Counts the items of an array, or what a path selects.")
             .add("_ has {count} item", "HasItems", has_items::<P>, "Counts the items of an array, or what a path selects.")
     }
@@ -148,8 +150,11 @@ fn is_not<P: Part>(http: &mut Http, part: P, value: Arg) -> Result {
 fn lacks<P: Part>(http: &mut Http, part: P, value: Arg) -> Result {
     let (expected, found) = (Expected::read::<P>(&value)?, part.find(http.response()?)?);
     found.whole()?;
-    check!(expected.check(&found, Mode::Contain).is_err(), "{} contains {}", found.name, value.as_written());
-    Ok(())
+    match expected.check(&found, Mode::Contain) {
+        Ok(()) => Err(Failure::new(format!("{} contains {}", found.name, value.as_written()))),
+        Err(failure) if failure.is_false() => Ok(()),
+        unanswered => unanswered,
+    }
 }
 
 fn exists<P: Part>(http: &mut Http, part: P) -> Result {
@@ -191,7 +196,7 @@ fn save<P: Part>(http: &mut Http, cx: Context, part: P, variable: Name) -> Resul
     cx.set(variable.0, value)
 }
 
-fn is_ordered(http: &Http, part: &impl Part, wanted: std::cmp::Ordering, bound: f64) -> Result {
+fn is_ordered(http: &Http, part: &impl Part, wanted: Ordering, bound: f64) -> Result {
     let found = part.find(http.response()?)?;
     let (value, name) = (found.single()?, &found.name);
     let not_a_number = || Failure::no_answer(format!("{name} is {}, which is not a number", quote(&value)));

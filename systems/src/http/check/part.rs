@@ -11,7 +11,10 @@ use serde_json_path::JsonPath;
 
 use crate::http::message::{Response, header_text};
 use crate::http::prepare::header_name;
-use crate::http::template::{Language, as_error};
+use crate::http::template::{Language, Quotes, as_error};
+
+/// Levels of brackets in a JSONPath.
+const PATH_DEPTH: i32 = 8;
 
 /// It reads itself from the step's placeholders, so that one function serves as a step for every part.
 pub(in crate::http) trait Part: Param {
@@ -141,7 +144,7 @@ impl Path {
             Some('[') => format!("${text}"),
             _ => format!("$.{text}"),
         };
-        // The parser's time doubles with each level, and its stack grows.
+        // The parser recurses and backtracks at each level.
         let marks = Self::marks(&text).filter(|c| matches!(c, '(' | ')' | '[' | ']'));
         let depths = marks.scan(0, |depth, c| {
             *depth += if matches!(c, '(' | '[') { 1 } else { -1 };
@@ -158,7 +161,7 @@ impl Path {
 
     /// The characters that are outside its strings.
     fn marks(text: &str) -> impl Iterator<Item = char> {
-        let mut quotes = crate::http::template::Quotes::default();
+        let mut quotes = Quotes::default();
         text.char_indices().filter(move |(at, _)| quotes.open_at_end_of(&text[..*at]).is_none()).map(|(_, c)| c)
     }
 
@@ -167,8 +170,6 @@ impl Path {
         marks.contains(['*', '?', ':', ',']) || marks.contains("..")
     }
 }
-
-const PATH_DEPTH: i32 = 8;
 
 impl Part for Path {
     const IS_JSON: bool = true;
