@@ -55,6 +55,9 @@ impl Job {
             call.cannot_start(&error)
         })?;
         span.attribute("process.pid", child.id);
+        if life != Life::Step {
+            span.attribute("haibun.background", true);
+        }
         let group = child.group.clone();
         let kill = (life != Life::Run).then(|| cx.clean_up(move || group.kill()));
         if life == Life::Run {

@@ -6,8 +6,9 @@ use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex};
 
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::{FromRequestParts, Request, State};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
@@ -49,11 +50,11 @@ impl Receiver {
         })?;
         let routes = axum::Router::new()
             .route("/v1/traces", post(traces))
-            .route("/v1/logs", post(discard))
-            .route("/v1/metrics", post(discard))
+            .route("/v1/logs", post(logs))
+            .route("/v1/metrics", post(metrics))
             .route("/opentelemetry.proto.collector.trace.v1.TraceService/Export", post(traces))
-            .route("/opentelemetry.proto.collector.logs.v1.LogsService/Export", post(discard))
-            .route("/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", post(discard))
+            .route("/opentelemetry.proto.collector.logs.v1.LogsService/Export", post(logs))
+            .route("/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", post(metrics))
             .with_state((self.inbox.clone(), cx.shared::<Forwarder>()));
         let listener = axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
         *server = Some((port, tokio::spawn(axum::serve(listener, routes).into_future()).abort_handle()));
@@ -73,8 +74,7 @@ fn bind(port: u16) -> io::Result<(u16, TcpListener)> {
     Ok((listener.local_addr()?.port(), TcpListener::from_std(listener)?))
 }
 
-async fn traces(State((inbox, forwarder)): Destinations, request: Request) -> Response {
-    let Some(wire) = Wire::of(request.headers()) else { return Wire::unknown() };
+async fn traces(State((inbox, forwarder)): Destinations, wire: Wire, request: Request) -> Response {
     let received = wire.read::<ExportTraceServiceRequest>(request).await.and_then(|export| {
         let scopes = export.resource_spans.iter().flat_map(|group| &group.scope_spans);
         inbox.add(SystemSpan::all_in(&export)?, scopes.map(|scope| scope.spans.len()).sum());
@@ -84,41 +84,45 @@ async fn traces(State((inbox, forwarder)): Destinations, request: Request) -> Re
     wire.answer(received.inspect_err(|reason| inbox.refuse(reason.clone())))
 }
 
-async fn discard(request: Request) -> Response {
-    let Some(wire) = Wire::of(request.headers()) else { return Wire::unknown() };
-    wire.answer(body(request).await.map(drop))
+async fn logs(State((_, forwarder)): Destinations, wire: Wire, request: Request) -> Response {
+    wire.answer(wire.read(request).await.map(|export| forwarder.forward_logs(export)))
 }
 
-async fn body(request: Request) -> Result<Bytes, String> {
-    let body = axum::body::to_bytes(request.into_body(), EXPORT_BYTES).await;
-    body.map_err(|error| format!("the export broke off, or is past the limit of {} MiB: {error}", EXPORT_BYTES >> 20))
+async fn metrics(State((_, forwarder)): Destinations, wire: Wire, request: Request) -> Response {
+    wire.answer(wire.read(request).await.map(|export| forwarder.forward_metrics(export)))
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Wire {
     Protobuf,
     Json,
     Grpc,
 }
 
-impl Wire {
-    fn of(headers: &HeaderMap) -> Option<Self> {
-        match headers.get(CONTENT_TYPE)?.to_str().ok()?.split([';', '+']).next()?.trim() {
-            "application/x-protobuf" => Some(Self::Protobuf),
-            "application/json" => Some(Self::Json),
-            "application/grpc" => Some(Self::Grpc),
-            _ => None,
+impl<S: Sync> FromRequestParts<S> for Wire {
+    type Rejection = (StatusCode, &'static str);
+
+    async fn from_request_parts(head: &mut Parts, _: &S) -> Result<Self, Self::Rejection> {
+        let media_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split([';', '+']).next());
+        match media_type.unwrap_or_default().trim() {
+            "application/x-protobuf" => Ok(Self::Protobuf),
+            "application/json" => Ok(Self::Json),
+            "application/grpc" => Ok(Self::Grpc),
+            _ => Err((
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                "send application/x-protobuf, application/json or application/grpc",
+            )),
         }
     }
+}
 
-    fn unknown() -> Response {
-        let remedy = "send application/x-protobuf, application/json or application/grpc";
-        (StatusCode::UNSUPPORTED_MEDIA_TYPE, remedy).into_response()
-    }
-
+impl Wire {
     async fn read<T: Message + Default + serde::de::DeserializeOwned>(self, request: Request) -> Result<T, String> {
         let is_compressed = request.headers().get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity");
-        let body = body(request).await?;
+        let body = axum::body::to_bytes(request.into_body(), EXPORT_BYTES).await;
+        let limit = EXPORT_BYTES >> 20;
+        let body =
+            body.map_err(|error| format!("the export broke off, or is past the limit of {limit} MiB: {error}"))?;
         let message = match self {
             Self::Grpc => otlp::grpc_message(&body, EXPORT_BYTES),
             _ if is_compressed => otlp::gunzip(&body, EXPORT_BYTES).map(Cow::Owned),
