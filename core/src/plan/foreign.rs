@@ -28,7 +28,8 @@ impl ForeignFile {
         let name = title.name.expose();
         let name = if row.is_empty() { name.to_string() } else { super::gherkin::with_row(name, row.iter().copied()) };
         let index = self.ids.0.len();
-        let id = self.ids.next(&self.file.key, rule.iter().map(|rule| &**rule.name.expose()).chain([&*name]));
+        let masked: Vec<_> = rule.iter().map(|rule| rule.name.get()).chain([crate::secret::mask(&name)]).collect();
+        let id = self.ids.next(&self.file.key, masked.iter().map(|name| &**name));
         let (file, controls, lines) = (self.file.clone(), Controls::default(), Default::default());
         let [steps, lead_in, lead_out] = Default::default();
         Test { id, title, file, rule, index, tags, controls, steps, lead_in, lead_out, has_heading: true, lines }
