@@ -24,7 +24,7 @@ export function spanDetail(span, path, origin) {
   return el(
     "div",
     { class: `detail ${tone}`, role: "gridcell" },
-    el("p", "title", span.keyword, span.name, span.address && el("a", { href: span.address }, "Open")),
+    el("p", "title", span.keyword, span.name, span.address && el("a", { href: span.address() }, "Open")),
     tone === "answer" && el("p", "quiet", ANSWER),
     failure && failureView({ ...failure, chain: [] }),
     table &&

@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 
-const BLOCK = 100;
+const BLOCK = 40;
 
 /**
  * @template Item

@@ -129,7 +129,7 @@ function troubleView(test) {
 
 function runTimeline() {
   const groups = [...features.values()]
-    .map((feature) => groupSpan(feature.name || feature.path, featureAddress(feature), featureSpans(feature)))
+    .map((feature) => groupSpan(feature.name || feature.path, () => featureAddress(feature), featureSpans(feature)))
     .filter((group) => group.steps?.length);
   const roots = inOrder([...hookSpans(), ...groups]);
   const unfolded = tests.length <= FEW_TESTS ? groups : [];

@@ -11,7 +11,7 @@ import { STATUSES, testTone, toneOf } from "./status.js";
  * @typedef {object} Extra
  * @property {Span[]} [steps]
  * @property {Tone} [tone] In place of what its status would give.
- * @property {string} [address] The view that is about it.
+ * @property {() => string} [address] The view that is about it.
  * @property {string} [file] The path of its steps and of those under it, where they name none.
  * @property {string} [trace_id]
  * @typedef {Omit<NodeRecord, "steps"> & Extra} Span
@@ -34,7 +34,7 @@ export function featureSpans(feature) {
   const attempts = feature.tests.flatMap((test) =>
     countedAttempts(test).map((attempt, index, all) => ({
       ...attemptSpan(test, attempt),
-      address: testAddress(test),
+      address: () => testAddress(test),
       ...(all.length > 1 && { name: `${test.name} (attempt ${attempt.number})` }),
       ...(index === all.length - 1 && { tone: testTone(test) }),
     })),
@@ -54,7 +54,7 @@ export function hookSpans(file) {
 /**
  * A span that stands for several.
  * @param {string} name
- * @param {string} address
+ * @param {() => string} address
  * @param {Span[]} steps
  * @returns {Span}
  */

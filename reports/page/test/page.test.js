@@ -272,7 +272,8 @@ test("of thousands of tests and spans, only those in view are drawn", async (t) 
   const page = await visit(t, runFeatures(0, { outline }));
   await heading(page, "Passed: 3,000 tests");
   await page.getByTitle("Unfold all").click();
-  await page.keyboard.press("t");
+  await page.locator(".row").first().click();
+  assert.match((await page.locator(".detail a").getAttribute("href")) ?? "", /^#feature=/);
   await page.keyboard.press("End");
   assert.match(await page.locator(".row:focus").innerText(), /set a to/);
   assert.ok((await page.locator(".row, .item").count()) < 1000);
