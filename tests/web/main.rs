@@ -33,7 +33,8 @@ fn all_fail(setup: &str, cases: &[(&str, &str)], prepare: impl FnOnce(Project) -
     project.run(&["--format", "json:report.json"]).exits(1);
     let report = project.json("report.json");
     for (number, (step, expected)) in cases.iter().enumerate() {
-        let test = report["tests"].as_array().unwrap().iter().find(|test| test["name"] == number.to_string()).unwrap();
+        let name = number.to_string();
+        let test = report["tests"].as_array().unwrap().iter().find(|test| test["name"] == name).unwrap();
         let last = test["attempts"][0]["steps"].as_array().unwrap().last().unwrap();
         let said = last["failure"]["message"].as_str().unwrap_or_default();
         assert!(last["status"] == "failed" && said.contains(expected), "`{step}` should say `{expected}`: {test:#}");

@@ -4,6 +4,9 @@ use serde_json::{Map, Value as Json};
 
 use super::quote;
 
+/// For how many of an array's missing items a diff shows the nearest that is there.
+const NEAR_MISSES: usize = 5;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mode {
     Equal,
@@ -78,10 +81,14 @@ impl Mode {
                 shown.into()
             }
             (Json::Array(wanted), Json::Array(items)) if self == Self::Contain => {
-                let unpaired = Pairing::new(wanted, items).unpaired();
-                differences.extend(unpaired.map(|wanted| format!("{path} has no item like {}", quote(wanted))));
-                let like = |item| Self::Contain.explain(path, &wanted[0], item, &mut Vec::new());
-                items.iter().map(|item| if wanted.len() == 1 { like(item) } else { item.clone() }).collect()
+                let mut pairing = Pairing::new(wanted, items);
+                let unpaired: Vec<_> = pairing.unpaired().collect();
+                let mut shown: Vec<_> = wanted.iter().cloned().map(Some).collect();
+                for (rank, index) in unpaired.into_iter().enumerate() {
+                    differences.push(format!("{path} has no item like {}", quote(&wanted[index])));
+                    shown[index] = (rank < NEAR_MISSES).then(|| pairing.nearest_free(&wanted[index])).flatten();
+                }
+                shown.into_iter().flatten().collect()
             }
             (Json::Array(wanted), Json::Array(items)) => {
                 if wanted.len() != items.len() {
@@ -142,8 +149,16 @@ impl<'j> Pairing<'j> {
         Self { wanted, items, owners: vec![None; items.len()] }
     }
 
-    fn unpaired(mut self) -> impl Iterator<Item = &'j Json> {
-        self.wanted.iter().enumerate().filter(move |(index, _)| !self.place(*index)).map(|(_, wanted)| wanted)
+    /// The indexes of the wanted items that get none.
+    fn unpaired(&mut self) -> impl Iterator<Item = usize> {
+        (0..self.wanted.len()).filter(|index| !self.place(*index))
+    }
+
+    /// The item without an owner that differs least from `wanted`, as a diff should show it.
+    fn nearest_free(&self, wanted: &Json) -> Option<Json> {
+        let free = self.items.iter().zip(&self.owners).filter(|(_, owner)| owner.is_none());
+        let comparisons = free.filter_map(|(item, _)| Mode::Contain.compare("", wanted, item));
+        comparisons.min_by_key(|comparison| comparison.differences.len()).map(|comparison| comparison.shown)
     }
 
     /// Searches, breadth first, for a chain of owners that can each move on and so free an item.
@@ -196,6 +211,14 @@ mod tests {
                 "$.more is not expected"
             ]
         );
+    }
+
+    #[test]
+    fn a_missing_item_is_shown_beside_the_nearest() {
+        let expected = json!([{"item": "tea"}, {"item": "cocoa", "count": 2}]);
+        let actual = json!([{"item": "mate", "count": 5}, {"item": "cocoa", "count": 1, "id": 9}, {"item": "tea"}]);
+        let shown = Mode::Contain.compare("$", &expected, &actual).unwrap().shown;
+        assert_eq!(shown, json!([{"item": "tea"}, {"item": "cocoa", "count": 1}]));
     }
 
     #[test]
