@@ -61,7 +61,7 @@ fn a_command_passes_by_its_status() {
         (&["run command true"], ""),
         (
             &[r#"run command "sh -c 'echo broken >&2; exit 3'""#],
-            "exited with status 3; it printed:\n  [standard error]\n  broken",
+            "exited with status 3\nit printed:\n  [standard error]\n  broken",
         ),
         (&[r#"run command "sh -c 'exit 3'" expecting status 3"#], ""),
         (&[r#"run command "true" expecting status 3"#], "exited with status 0, where status 3 was expected"),
@@ -142,7 +142,7 @@ fn a_background_command_is_waited_for_and_its_crash_fails_the_test() {
         ),
         (
             &[r#"start command "sh -c 'echo bad flag; exit 4'""#, r#"wait for output "ready""#],
-            "exited with status 4; it printed:\n  bad flag",
+            "exited with status 4\nit printed:\n  bad flag",
         ),
         (
             &[r#"start command "false""#, "save a free port to port", "not wait for port port"],

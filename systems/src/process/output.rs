@@ -78,7 +78,7 @@ impl Output {
     pub(super) fn last_words(&self) -> String {
         match self.tail(600) {
             tail if tail.is_empty() => "; it printed nothing".into(),
-            tail => format!("; it printed:\n  {}", tail.replace('\n', "\n  ")),
+            tail => format!("\nit printed:\n  {}", tail.replace('\n', "\n  ")),
         }
     }
 }
