@@ -13,7 +13,9 @@ use haibun_reports::Format;
 
 use crate::commands::init::InitArgs;
 use crate::config::Dialect;
+use crate::distribute::{PoolArgs, ShardArgs};
 use crate::libtest::LibtestArgs;
+use crate::memory::{MemoryArgs, MemoryCommand};
 use crate::select::Order;
 
 const EXIT_CODES: &str = "Exit codes: 0 passed; 1 a test or hook failed or was undefined; \
@@ -63,7 +65,13 @@ pub(crate) enum Command {
         output: OutputArgs,
         #[command(flatten)]
         project: ProjectArgs,
+        #[command(flatten)]
+        memory: MemoryArgs,
     },
+    /// Run tests on several hosts, over SSH
+    Pool(Box<PoolArgs>),
+    #[command(flatten)]
+    Memory(MemoryCommand),
     #[cfg(feature = "otel")]
     #[command(flatten)]
     Otel(haibun_monitor_otel::OtelCommand),
@@ -92,6 +100,10 @@ pub(crate) struct RunArgs {
     #[cfg(feature = "otel")]
     #[command(flatten)]
     pub(crate) otel: haibun_monitor_otel::OtelArgs,
+    #[command(flatten)]
+    pub(crate) shard: ShardArgs,
+    #[command(flatten)]
+    pub(crate) memory: MemoryArgs,
     #[command(flatten)]
     pub(crate) libtest: LibtestArgs,
 }
@@ -237,7 +249,7 @@ pub(crate) fn parse(defaults: &[OsString], mut args: Vec<OsString>) -> Result<Co
         .first()
         .and_then(|first| first.to_str())
         .filter(|first| Command::has_subcommand(first) || *first == "help");
-    if let Some(at) = command.map_or(Some(0), |name| ["run", "check"].contains(&name).then_some(1)) {
+    if let Some(at) = command.map_or(Some(0), |name| ["run", "check", "pool"].contains(&name).then_some(1)) {
         args.splice(at..at, defaults.iter().cloned());
     }
     let Cli { command, run } = Cli::try_parse_from(std::iter::once("haibun".into()).chain(args))?;

@@ -65,6 +65,8 @@ pub(crate) struct Config {
     /// OpenTelemetry export.
     #[cfg(feature = "otel")]
     pub(crate) otel: haibun_monitor_otel::OtelConfig,
+    /// How `haibun pool` reaches and sets up its workers.
+    pub(crate) pool: crate::distribute::PoolConfig,
     /// Where runs are remembered, from this file's folder.
     pub(crate) state_dir: Option<PathBuf>,
     /// A JSON Schema that `--run-policy` must satisfy, from this file's folder.

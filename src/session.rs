@@ -13,7 +13,7 @@ use crate::commands::show_errors;
 use crate::exit::{self, ExitGuard};
 use crate::last_failed::LastFailed;
 use crate::project::{Errors, Loaded, Project};
-use crate::{Runner, libtest, select, telemetry};
+use crate::{Runner, distribute, libtest, memory, select, telemetry};
 
 /// All that is gathered for a run. If that stops at an error, the reports still record it.
 #[derive(Default)]
@@ -98,10 +98,13 @@ impl Session {
             select::narrow(&mut plan, "the runner's filter", wanted)?;
         }
         select::select(&mut plan, &args.select, &last_failed)?;
+        self.report_options.shard = distribute::shard(&args.shard, &mut plan, &mut self.options)?;
         if let Some(exit_code) = libtest::apply(args, &project, &mut plan, &mut self.options)? {
             return Ok(Prepared::Done(exit_code));
         }
 
+        let is_shard = self.report_options.shard.is_some();
+        self.reviewers = memory::for_run(&args.memory, &project, &plan, is_shard, &mut self.options)?;
         self.monitors.extend(telemetry::configure(args, &project, runner.captures_tracing, &mut self.options)?);
         self.options.trace.limits_reruns = project.config.rerun.collect_traces == Some(false);
         // Processes that share locks run side by side, and each knows only a part of the result.

@@ -27,7 +27,9 @@ fn attempt(command: Command, runner: Runner) -> Result<u8, Errors> {
         Command::Steps { word, markdown, project } => steps::list(word.as_deref(), markdown, enter(&project)?, runner),
         Command::Init(args) => Ok(init::init(&args)?),
         Command::Report { file, output } => saved::report(&file, &output),
-        Command::Merge { files, output, project } => saved::merge(&files, &output, enter(&project)?),
+        Command::Merge { files, output, project, memory } => saved::merge(&files, &output, enter(&project)?, &memory),
+        Command::Pool(args) => crate::distribute::pool(*args, runner),
+        Command::Memory(command) => crate::memory::perform(command, runner),
         #[cfg(feature = "otel")]
         Command::Otel(command) => Ok(command.run()?),
         Command::Schema => Ok(print(config_schema())),
@@ -44,7 +46,7 @@ fn config_schema() -> String {
 }
 
 /// Applies `--cwd`.
-fn enter(args: &ProjectArgs) -> Result<&ProjectArgs, Errors> {
+pub(crate) fn enter(args: &ProjectArgs) -> Result<&ProjectArgs, Errors> {
     if let Some(folder) = &args.cwd {
         std::env::set_current_dir(folder)
             .map_err(|error| Diagnostic::new(format!("cannot change to {}: {error}", folder.display())))?;

@@ -6,18 +6,29 @@ use haibun_core::Diagnostic;
 use haibun_reports::{ReportOptions, Reports, RunRecord};
 
 use crate::cli::{OutputArgs, ProjectArgs};
+use crate::memory::{self, MemoryArgs};
 use crate::project::{Errors, Project};
 
 pub(super) fn report(file: &Path, output: &OutputArgs) -> Result<u8, Errors> {
     let record = RunRecord::load(file);
+    if let (Err(damaged), true) = (&record, output.reports().iter().any(|format| format.path() == Some(file))) {
+        return Err(damaged.clone().into());
+    }
     Ok(open(output, None)?.replay(record?)?)
 }
 
-pub(super) fn merge(files: &[PathBuf], output: &OutputArgs, project: &ProjectArgs) -> Result<u8, Errors> {
+pub(super) fn merge(
+    files: &[PathBuf],
+    output: &OutputArgs,
+    project: &ProjectArgs,
+    memory: &MemoryArgs,
+) -> Result<u8, Errors> {
     let parts: Vec<_> = files.iter().map(|file| RunRecord::load(file).map(|record| (file.clone(), record))).collect();
     let project = Project::open(&[], project);
-    let reports = open(output, project.as_ref().ok().and_then(|project| project.config.trace_url.clone()))?;
-    project?;
+    let mut reports = open(output, project.as_ref().ok().and_then(|project| project.config.trace_url.clone()))?;
+    for reviewer in memory::for_merge(memory, &project?)? {
+        reports.reviewer(reviewer);
+    }
     let errors: Vec<_> = parts.iter().filter_map(|part| part.as_ref().err()).cloned().collect();
     if !errors.is_empty() {
         return Err(errors.into());
