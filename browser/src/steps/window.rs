@@ -1,0 +1,84 @@
+//! Steps about tabs, the window and the browser itself.
+
+use std::num::NonZeroU16;
+use std::time::Duration;
+
+use haibun_core::{Context, Failure, Result, Steps, Word, check};
+
+use crate::WebPlaywright;
+use crate::page::{Command, Page};
+
+const TAB_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub(super) fn add(steps: &mut Steps<WebPlaywright>) {
+    steps.step("on a new tab", new_tab).action("onNewTab").about("Opens a blank tab, and goes on in it.");
+    steps.step("on tab {tab}", on_tab).action("onTabX").about("Goes on in another tab. The first is 0.");
+    steps.step("current tab is {tab}", current_tab_is).action("currentTabIs");
+    steps.about("Checks which tab is in use. A popup becomes the current tab.");
+    steps.step("resize window to {width}x{height}", resize).action("resizeWindow").about("Sets the size of the page.");
+    steps.step("resize window to largest dimensions", maximize).action("resizeAvailable");
+    steps.about("Makes the page as large as the screen.");
+    steps.step("using timeout of {timeout}ms", set_timeout).action("usingTimeout");
+    steps.about("Sets how long later steps wait for the page.");
+    steps.step("using {browser} browser", use_browser).action("usingBrowserVar").about("Passes only for chromium.");
+    steps.step("open extension popup for tab {tab}", open_extension).action("extensionContext").about("Not supported.");
+}
+
+async fn new_tab(cx: Context) -> Result {
+    Page::to_act(&cx).await?.open_tab().await
+}
+
+async fn on_tab(cx: Context, index: usize) -> Result {
+    let page = Page::to_watch(&cx).await?;
+    page.keep_trying(async |_| {
+        page.with(|record| {
+            check!(index < record.tabs.len(), "there is no tab {index}; the last is {}", record.tabs.len() - 1);
+            check!(record.tabs[index].is_open, "tab {index} has closed");
+            record.current = index;
+            Ok(())
+        })
+    })
+    .await?;
+    page.call("Page.bringToFront", serde_json::json!({})).await.map(drop)
+}
+
+async fn current_tab_is(cx: Context, index: usize) -> Result {
+    let mut page = Page::to_check(&cx).await?;
+    page.timeout = page.timeout.min(TAB_TIMEOUT);
+    page.keep_trying(async |_| {
+        let current = page.record.borrow().current;
+        check!(current == index, "the current tab is {current}, not {index}");
+        Ok(())
+    })
+    .await
+}
+
+async fn resize(cx: Context, width: NonZeroU16, height: NonZeroU16) -> Result {
+    let page = Page::to_act(&cx).await?;
+    let viewport = page.with(|record| {
+        (record.viewport["width"], record.viewport["height"]) = (width.get().into(), height.get().into());
+        record.viewport.clone()
+    });
+    page.call("Emulation.setDeviceMetricsOverride", viewport).await.map(drop)
+}
+
+async fn maximize(cx: Context) -> Result {
+    let (width, height) = serde_json::from_value(Page::to_watch(&cx).await?.run(Command::new("screen")).await?)?;
+    resize(cx, width, height).await
+}
+
+fn set_timeout(stepper: &mut WebPlaywright, milliseconds: u32) {
+    stepper.timeout = Duration::from_millis(milliseconds.into());
+}
+
+fn use_browser(browser: Word) -> Result {
+    if browser.eq_ignore_ascii_case("chromium") {
+        return Ok(());
+    }
+    Err(Failure::error(format!("the browser \"{browser}\" is not supported: only chromium is"))
+        .help("HAIBUN_O_WEBPLAYWRIGHT_EXECUTABLE can name Chrome or Edge"))
+}
+
+fn open_extension(_tab: Word) -> Result {
+    Err(Failure::error("browser extensions are not supported"))
+}
