@@ -121,3 +121,30 @@ fn a_name_that_another_files_secret_masks_still_runs() {
     assert_eq!(names, ["features/b.feature::The [masked] leaves"]);
     nextest(&project, &names[0], &[]).exits(0).says("1 passed");
 }
+
+#[test]
+fn no_hook_runs_for_a_target_that_has_nothing_to_run() {
+    use haibun::prelude::*;
+
+    struct Costly;
+
+    #[async_trait(?Send)]
+    impl Stepper for Costly {
+        const NAME: &str = "Costly";
+
+        fn steps(steps: &mut Steps<Self>) {
+            steps.before_run(|| Err(Failure::error("the hook ran")));
+        }
+
+        async fn start(_: &Context) -> Result<Self> {
+            Ok(Self)
+        }
+    }
+
+    let project = project();
+    let run = |name| {
+        let report = format!("--format=summary:{}", project.path("summary.txt").display());
+        Runner::new().stepper::<Costly>().path(project.path("tests")).run(["--exact", name, &report])
+    };
+    assert_eq!([run("features/story.feature"), run("nothing")], [1, 0]);
+}
