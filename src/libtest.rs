@@ -119,10 +119,10 @@ pub(crate) fn apply(
         plan.units.retain(|unit| libtest.selects(&name_of(unit)));
         // Cargo gives one filter to every target, so most of them have nothing that matches.
         options.may_check_nothing = true;
-    }
-    if plan.units.is_empty() {
-        // The reports are still written, so that none is stale; but no hook sets anything up.
-        *plan = Plan::default();
+        if plan.units.is_empty() {
+            // The reports are still written, so that none is stale; but no hook sets anything up.
+            *plan = Plan::default();
+        }
     }
     if libtest.list {
         return Ok(Some(print(plan.units.iter().map(|unit| name_of(unit) + ": test\n").collect::<String>())));
