@@ -9,7 +9,7 @@ const nextFrame = () => new Promise((resolve) => void (requestAnimationFrame(res
 /** @param {number} x @param {number} y */
 function elementAt(x, y) {
   let top = document.elementFromPoint(x, y);
-  for (let inner; (inner = top?.shadowRoot?.elementFromPoint(x, y)) && inner !== top; ) top = inner;
+  for (let inner; (inner = top?.shadowRoot?.elementFromPoint(x, y)) && inner !== top;) top = inner;
   return top;
 }
 
@@ -25,7 +25,9 @@ function pointOn(element) {
   const points = boxes.flatMap(({ left, top, right, bottom }) => {
     const [x, y] = [Math.max(left, 0), Math.max(top, 0)];
     const [width, height] = [Math.min(right, innerWidth) - x, Math.min(bottom, innerHeight) - y];
-    return width > 0 && height > 0 ? [0.5, 0.2, 0.8].map((share) => ({ x: x + width * share, y: y + height * share })) : [];
+    return width > 0 && height > 0
+      ? [0.5, 0.2, 0.8].map((share) => ({ x: x + width * share, y: y + height * share }))
+      : [];
   });
   const point = points.find(({ x, y }) => reaches(element, elementAt(x, y)));
   return { point, cover: points[0] && elementAt(points[0].x, points[0].y) };
@@ -68,7 +70,8 @@ function watchClick(aimedAt, find) {
       pressed = true;
       if (!reaches(element, top)) miss = `${top ? describe(top) : "something"} got in the way of the click`;
     }
-    if (event.type === "pointerup" && survived && !element.isConnected) miss = `${describe(element)} was replaced during the click`;
+    if (event.type === "pointerup" && survived && !element.isConnected)
+      miss = `${describe(element)} was replaced during the click`;
     if (miss) (event.preventDefault(), event.stopImmediatePropagation());
   }
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
@@ -97,7 +100,8 @@ const misuse = (element, what) => new Refusal(`${describe(element)} is not ${wha
 
 /** @param {Element} element */
 function announceChange(element) {
-  for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+  for (const type of ["input", "change"])
+    element.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
 }
 
 function focused() {
@@ -118,18 +122,22 @@ function minding(element) {
 /** @param {Element} element @param {string} text */
 function enter(element, text) {
   const isPlain = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
-  const takesNoText = "select, input:is([type=button], [type=checkbox], [type=file], [type=image], [type=radio], [type=reset], [type=submit])";
-  if (!(element instanceof HTMLElement) || !isField(element) || element.matches(takesNoText)) throw misuse(element, "a field that takes text");
+  const takesNoText =
+    "select, input:is([type=button], [type=checkbox], [type=file], [type=image], [type=radio], [type=reset], [type=submit])";
+  if (!(element instanceof HTMLElement) || !isField(element) || element.matches(takesNoText))
+    throw misuse(element, "a field that takes text");
   if (isPlain && element.readOnly) throw new Refusal(`${describe(element)} is read-only`);
   element.focus();
   if (isPlain && /^(color|date|datetime-local|month|number|range|time|week)$/.test(element.type)) {
     element.value = text;
-    if (element.value !== text.toLowerCase() && element.value !== text) throw new Refusal(`${describe(element)} does not accept "${text}"`);
+    if (element.value !== text.toLowerCase() && element.value !== text)
+      throw new Refusal(`${describe(element)} does not accept "${text}"`);
     return announceChange(element);
   }
   if (isPlain) element.select();
   else getSelection()?.selectAllChildren(element);
-  if (!ancestry(element).some((at) => at === focused())) throw new Refusal(`${describe(element)} does not take the focus`);
+  if (!ancestry(element).some((at) => at === focused()))
+    throw new Refusal(`${describe(element)} does not take the focus`);
   // Unlike key events, this leaves no moment in which the field could be replaced.
   document.execCommand(text ? "insertText" : "delete", false, text);
 }
@@ -145,17 +153,17 @@ function give(element, file) {
   announceChange(element);
 }
 
-/** @type {Record<string, (request: Request, subject: Element) => unknown>} */
+/** @type {Record<string, (order: Order, subject: Element) => unknown>} */
 const COMMANDS = {
-  async aim(request) {
-    const find = () => locate(request);
+  async aim(order) {
+    const find = () => locate(order);
     const { element, point } = await whenReady(find);
     watchClick(element, find);
     return point;
   },
   /** Gives a point only if a real click there would reach the target. */
-  aimWithForce(request) {
-    const element = locate(request, { mayBeHidden: true });
+  aimWithForce(order) {
+    const element = locate(order, { mayBeHidden: true });
     element.scrollIntoView({ block: "nearest", behavior: "instant" });
     const { point } = pointOn(element);
     if (!point) element.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true }));
@@ -168,61 +176,65 @@ const COMMANDS = {
     await new Promise((resolve) => setTimeout(resolve));
     return miss;
   },
-  async fill(request) {
-    const find = () => locate(request, { wantsField: true });
-    minding(locate(request, { wantsField: true, mayBeHidden: true }));
-    enter((await whenReady(find)).element, request.text);
+  async fill(order) {
+    const find = () => locate(order, { wantsField: true });
+    minding(locate(order, { wantsField: true, mayBeHidden: true }));
+    enter((await whenReady(find)).element, order.text);
   },
-  async choose(request) {
-    const { element } = await whenReady(() => locate(request, { wantsField: true }));
+  async choose(order) {
+    const { element } = await whenReady(() => locate(order, { wantsField: true }));
     if (!(element instanceof HTMLSelectElement)) throw misuse(element, "a <select>");
     const options = [...element.options];
-    const option = options.find(({ label }) => tidy(label) === tidy(request.text));
+    const option = options.find(({ label }) => tidy(label) === tidy(order.text));
     const help = [`its options are: ${shorten(options.map(({ label }) => `"${tidy(label)}"`).join(", "), 400)}`];
-    if (!option) throw new Refusal(`${spell(request.target)} has no option "${request.text}"`, { help });
-    if (option.matches(":disabled")) throw new Refusal(`the option "${request.text}" is disabled`);
+    if (!option) throw new Refusal(`${spell(order.target)} has no option "${order.text}"`, { help });
+    if (option.matches(":disabled")) throw new Refusal(`the option "${order.text}" is disabled`);
     element.selectedIndex = option.index;
     announceChange(element);
   },
-  upload: (request) => give(locate(request, { wantsField: true, mayBeHidden: true }), request.text),
-  answerChooser: (request, input) => give(input, request.text),
-  blur: (request) => /** @type {HTMLElement} */ (locate(request, { wantsField: true })).blur(),
+  upload: (order) => give(locate(order, { wantsField: true, mayBeHidden: true }), order.text),
+  answerChooser: (order, input) => give(input, order.text),
+  blur: (order) => /** @type {HTMLElement} */ (locate(order, { wantsField: true })).blur(),
   mindFocus: () => void minding(focused()),
-  show: (request) => void locate(request),
-  exist(request) {
-    if (findAll(scopeOf(request), request.target, false).length === 0) locate(request);
+  show: (order) => void locate(order),
+  exist(order) {
+    if (findAll(scopeOf(order), order.target, false).length === 0) locate(order);
   },
-  see(request) {
-    const scope = scopeOf(request);
+  see(order) {
+    const scope = scopeOf(order);
     const root = scope instanceof Element ? scope : (document.body ?? document.documentElement);
     if (!root) throw new Refusal("the page is empty");
     // The first has the case and the breaks that styles add; the second has the text of shadow roots.
     const laidOut = root instanceof HTMLElement && isRendered(root) ? root.innerText : "";
-    const [wanted, shown] = [tidy(request.text), tidy(textReader(true)(root))];
+    const [wanted, shown] = [tidy(order.text), tidy(textReader(true)(root))];
     if (tidy(laidOut).includes(wanted) || shown.includes(wanted)) return;
-    const where = request.within.toReversed().map(spell).join(" in ") || "the page";
+    const where = order.within.toReversed().map(spell).join(" in ") || "the page";
     if (textIn(root).includes(wanted)) throw new Refusal(`"${wanted}" is in ${where}, but hidden`);
-    const near = request.isLast ? nearest(laidOut.split("\n").map(tidy), wanted) : [];
+    const near = order.isLast ? nearest(laidOut.split("\n").map(tidy), wanted) : [];
     const help = near.length > 0 ? near : [`it shows "${shorten(tidy(laidOut) || shown, 300)}"`];
     throw new Refusal(`${where} does not show "${wanted}"`, { help });
   },
-  read(request) {
-    const element = minding(locate(request, { mayBeHidden: true }));
-    return element.matches("input, textarea") ? /** @type {HTMLInputElement} */ (element).value : element.textContent?.trim();
+  read(order) {
+    const element = minding(locate(order, { mayBeHidden: true }));
+    return element.matches("input, textarea")
+      ? /** @type {HTMLInputElement} */ (element).value
+      : element.textContent?.trim();
   },
-  checkBlank(request) {
-    const element = locate(request, { mayBeHidden: true });
+  checkBlank(order) {
+    const element = locate(order, { mayBeHidden: true });
     if (!(element instanceof HTMLCanvasElement)) throw misuse(element, "a <canvas>");
     const { width, height } = element;
     // A copy, since asking the canvas for a context would settle its kind.
-    const copy = width * height > 0 ? new OffscreenCanvas(width, height).getContext("2d") : null;
+    const copy =
+      width * height > 0 ? new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true }) : null;
     copy?.drawImage(element, 0, 0);
-    if (copy?.getImageData(0, 0, width, height).data.some(Boolean)) throw new Refusal(`${describe(element)} is not empty`);
+    if (copy?.getImageData(0, 0, width, height).data.some(Boolean))
+      throw new Refusal(`${describe(element)} is not empty`);
   },
-  async frame(request) {
-    locate(request).scrollIntoView({ block: "nearest", behavior: "instant" });
+  async frame(order) {
+    locate(order).scrollIntoView({ block: "nearest", behavior: "instant" });
     await nextFrame();
-    const { x, y, width, height } = locate(request).getBoundingClientRect();
+    const { x, y, width, height } = locate(order).getBoundingClientRect();
     return { x: x + scrollX, y: y + scrollY, width, height, scale: 1 };
   },
   html: () => (document.doctype ? "<!doctype html>\n" : "") + (document.documentElement?.outerHTML ?? ""),
@@ -230,10 +242,10 @@ const COMMANDS = {
   state: () => ({ path: location.pathname, title: document.title }),
 };
 
-/** @param {string} command @param {Request} request @param {Element} subject */
-async function run(command, request, subject) {
+/** @param {string} command @param {Order} order @param {Element} subject */
+async function run(command, order, subject) {
   try {
-    return { value: await COMMANDS[command]?.(request, subject), metPassword };
+    return { value: await COMMANDS[command]?.(order, subject), metPassword };
   } catch (refusal) {
     if (refusal instanceof Refusal) return { ...refusal, metPassword };
     throw refusal;

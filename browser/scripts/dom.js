@@ -4,7 +4,11 @@
 /** @typedef {Document | Element} Scope */
 
 /** @param {string | null | undefined} text */
-const tidy = (text) => (text ?? "").replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
+const tidy = (text) =>
+  (text ?? "")
+    .replace(/[\u200b\u00ad]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
 
 /** Cuts between words, so that no part of a secret is left for the masker to miss.
  * @param {string} text @param {number} length */
@@ -14,7 +18,8 @@ const shorten = (text, length) => (text.length > length ? `${text.slice(0, lengt
 const childrenOf = (scope) => [...scope.children, ...(("shadowRoot" in scope && scope.shadowRoot?.children) || [])];
 
 /** @param {Element} element @returns {Element | null} */
-const parentOf = ({ parentNode, parentElement }) => (parentNode instanceof ShadowRoot ? parentNode.host : parentElement);
+const parentOf = ({ parentNode, parentElement }) =>
+  parentNode instanceof ShadowRoot ? parentNode.host : parentElement;
 
 /** The element, and those that it is shown in. @param {Element | null} element */
 function ancestry(element) {
@@ -60,7 +65,9 @@ function textReader(visibleOnly) {
       return showsOwn ? (element.getAttribute("value") ?? "") : "";
     }
     const nodes = [...element.childNodes, ...(element.shadowRoot?.childNodes ?? [])];
-    const parts = nodes.map((node) => (node instanceof Element ? textOf(node) : showsOwn && node instanceof Text ? node.data : ""));
+    const parts = nodes.map((node) =>
+      node instanceof Element ? textOf(node) : showsOwn && node instanceof Text ? node.data : "",
+    );
     return parts.join("");
   }
   /** @param {Element} element */
@@ -78,13 +85,17 @@ const textIn = (element) => tidy(textReader(false)(element));
 /** What names a field, in the order that counts for its accessible name. @param {Element} element */
 function labelsOf(element) {
   const root = /** @type {Document} */ (element.getRootNode());
-  const referred = element.getAttribute("aria-labelledby")?.split(/\s+/).flatMap((id) => root.getElementById(id) ?? []);
+  const referred = element
+    .getAttribute("aria-labelledby")
+    ?.split(/\s+/)
+    .flatMap((id) => root.getElementById(id) ?? []);
   /** @param {Node} node @returns {string} */
   const besides = (node) => {
     if (node === element) return "";
     return node.contains(element) ? [...node.childNodes].map(besides).join("") : (node.textContent ?? "");
   };
-  const labels = [.../** @type {HTMLInputElement} */ (element).labels ?? []].map(besides);
+  const field = /** @type {HTMLInputElement} */ (element);
+  const labels = [...(field.labels ?? [])].map(besides);
   return [referred?.map(textIn).join(" "), element.getAttribute("aria-label"), ...labels].map(tidy).filter(Boolean);
 }
 

@@ -3,7 +3,7 @@
 /**
  * @typedef {"string" | "selector" | "text" | "test id" | "label" | "placeholder" | "role" | "title" | "alt text"} By
  * @typedef {{ by: By, value: string }} Target
- * @typedef {object} Request
+ * @typedef {object} Order
  * @property {Target} target
  * @property {Target[]} within the containers, outermost first
  * @property {boolean} isLast whether a refusal will be shown, and so is worth explaining
@@ -43,7 +43,9 @@ function findAll(scope, { by, value }, wantsField) {
   const all = descendants([scope]);
   /** @param {By} kind @param {Test} test */
   const named = (kind, test) =>
-    kind === "text" ? withText([...elementsOf([scope]), ...all], test) : all.filter((element) => NAMES[kind](element).some(test));
+    kind === "text"
+      ? withText([...elementsOf([scope]), ...all], test)
+      : all.filter((element) => NAMES[kind](element).some(test));
   if (by === "string") {
     // A plain name is the text of what is clicked, but the label of what is filled in.
     const texts = named("text", equalTo(value));
@@ -57,15 +59,21 @@ function findAll(scope, { by, value }, wantsField) {
 
 /** The share of pairs of letters that two texts have in common. @param {string} a @param {string} b */
 function likeness(a, b) {
-  const pairs = (/** @type {string} */ text) => new Set([...` ${text.toLowerCase()} `.matchAll(/(?=(..))/g)].map((found) => found[1]));
+  const pairs = (/** @type {string} */ text) =>
+    new Set([...` ${text.toLowerCase()} `.matchAll(/(?=(..))/g)].map((found) => found[1]));
   const [ours, theirs] = [pairs(a), pairs(b)];
   return (2 * [...ours].filter((pair) => theirs.has(pair)).length) / (ours.size + theirs.size);
 }
 
 /** @param {string[]} names @param {string} wanted */
 function nearest(names, wanted) {
-  const scored = [...new Set(names)].filter((name) => name && name.length < 200).map((name) => ({ name, score: likeness(name, wanted) }));
-  const near = scored.filter(({ score }) => score >= 0.35).sort((a, b) => b.score - a.score).slice(0, 3);
+  const scored = [...new Set(names)]
+    .filter((name) => name && name.length < 200)
+    .map((name) => ({ name, score: likeness(name, wanted) }));
+  const near = scored
+    .filter(({ score }) => score >= 0.35)
+    .sort((a, b) => b.score - a.score)
+    .slice(0, 3);
   return near.length > 0 ? [`near matches: ${near.map(({ name }) => `"${name}"`).join(", ")}`] : [];
 }
 
@@ -73,30 +81,37 @@ function nearest(names, wanted) {
 function insteadOf(scope, { by, value }) {
   const help = nearest(descendants([scope]).filter(isVisible).flatMap(NAMES[by]), value);
   const looksLikeSelector = by === "string" && /^([#.[]|\(*\/\/|[\w-]+[=[#]|\w+\.\w)/.test(value);
-  return looksLikeSelector ? [...help, "a plain value is a text; for a selector, `set NAME as page-locator to ...` first"] : help;
+  return looksLikeSelector
+    ? [...help, "a plain value is a text; for a selector, `set NAME as page-locator to ...` first"]
+    : help;
 }
 
 /** Of several matches, the hidden ones do not count.
- * @param {Request} request @param {{ wantsField?: boolean, mayBeHidden?: boolean }} [options] @returns {Element} */
-function locate(request, { wantsField = false, mayBeHidden = false } = {}) {
-  const { target, within, isLast } = request;
-  const scope = scopeOf(request);
-  const all = [...new Set(findAll(scope, target, wantsField).map((element) => (wantsField ? controlOf(element) : element)))];
+ * @param {Order} order @param {{ wantsField?: boolean, mayBeHidden?: boolean }} [options] @returns {Element} */
+function locate(order, { wantsField = false, mayBeHidden = false } = {}) {
+  const { target, within, isLast } = order;
+  const scope = scopeOf(order);
+  const all = [
+    ...new Set(findAll(scope, target, wantsField).map((element) => (wantsField ? controlOf(element) : element))),
+  ];
   const visible = all.filter(isVisible);
   const found = visible.length > 0 || !mayBeHidden ? visible : all;
   const what = [target, ...within.toReversed()].map(spell).join(" in ");
   if (found.length > 1) {
     const listed = found.slice(0, 5).map(describe).join(", ") + (found.length > 5 ? ", …" : "");
-    const help = ["narrow it with `in CONTAINER, ...`, a `page-role` such as button[name=\"Pay\"], or a `page-locator`"];
-    throw new Refusal(`${what} is ambiguous: it matches ${found.length} elements: ${listed}`, { fault: "ambiguous", help });
+    const help = ['narrow it with `in CONTAINER, ...`, a `page-role` such as button[name="Pay"], or a `page-locator`'];
+    throw new Refusal(`${what} is ambiguous: it matches ${found.length} elements: ${listed}`, {
+      fault: "ambiguous",
+      help,
+    });
   }
   if (found[0]) return found[0];
   if (all[0]) throw new Refusal(`${what} is there, but hidden: ${describe(all[0])}`);
   throw new Refusal(`nothing matches ${what}`, { help: isLast ? insteadOf(scope, target) : [] });
 }
 
-/** @param {Request} request @returns {Scope} */
-function scopeOf(request) {
-  const target = request.within.at(-1);
-  return target ? locate({ ...request, target, within: request.within.slice(0, -1) }, { mayBeHidden: true }) : document;
+/** @param {Order} order @returns {Scope} */
+function scopeOf(order) {
+  const target = order.within.at(-1);
+  return target ? locate({ ...order, target, within: order.within.slice(0, -1) }, { mayBeHidden: true }) : document;
 }

@@ -66,7 +66,9 @@ function withText(elements, test) {
 /** @param {Element[]} elements @param {string} compound such as `li.open:has-text("Tea")` */
 function matching(elements, compound) {
   const [css = "", ...rest] = splitOutside(compound, /:(?=visible\b|has-text\(|text\(|text-is\()/y);
-  const own = rest.filter((_, at) => at % 2).map((part) => /^([\w-]+)(?:\(("[^]*?"|'[^]*?'|[^)]*)\))?(.*)$/s.exec(part) ?? []);
+  const own = rest
+    .filter((_, at) => at % 2)
+    .map((part) => /^([\w-]+)(?:\(("[^]*?"|'[^]*?'|[^)]*)\))?(.*)$/s.exec(part) ?? []);
   const plain = css + own.map(([, , , after]) => after).join("") || "*";
   // With nothing to try it on, a faulty selector would only seem not to match.
   document.documentElement.matches(plain);
@@ -99,7 +101,10 @@ function byCss(scopes, list) {
   const found = partsOf(list, /,/y).flatMap((selector) => {
     const parts = splitOutside(selector.trim().replace(/^:scope\b\s*/, ""), /\s*[>+~]\s*|\s+/y);
     if (!parts.at(-1)) throw new SyntaxError("it ends too soon");
-    return parts.reduce((kept, part, at) => (at % 2 || !part ? kept : matching(related(kept, parts[at - 1] ?? ""), part)), scopes);
+    return parts.reduce(
+      (kept, part, at) => (at % 2 || !part ? kept : matching(related(kept, parts[at - 1] ?? ""), part)),
+      scopes,
+    );
   });
   const wanted = new Set(found);
   return descendants([document]).filter((element) => wanted.has(element));
@@ -119,7 +124,9 @@ function byRole(scopes, written) {
   if (!role) throw new SyntaxError('a role is written like button or button[name="Pay"]');
   const all = descendants(scopes).filter((element) => roleOf(element) === role);
   if (name === undefined) return all;
-  return all.filter((element) => (/["'] ?i\]$/.test(written) ? containing(unquote(name)) : textTest(name))(nameOf(element)));
+  return all.filter((element) =>
+    (/["'] ?i\]$/.test(written) ? containing(unquote(name)) : textTest(name))(nameOf(element)),
+  );
 }
 
 /** @param {Scope[]} scopes @param {string} part one link of a chain that `>>` joins @returns {Scope[]} */

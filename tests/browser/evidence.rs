@@ -34,5 +34,5 @@ fn a_failure_leaves_evidence_and_its_rerun_more_but_no_password() {
     }
     assert!(attachment(step(rerun, "Goodbye"), "page.html").contains(">posted</p>"));
     let post = step(step(rerun, "Post"), "POST");
-    assert_eq!((attachment(post, "request body"), attachment(post, "response body")), ("two lumps", "own"));
+    assert_eq!([attachment(post, "request body"), attachment(post, "response body")], ["two lumps", "own"]);
 }

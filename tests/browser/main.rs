@@ -11,6 +11,7 @@ mod traces;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use site::Site;
 use support::{Project, Ran};
@@ -48,11 +49,16 @@ fn step<'a>(attempt: &'a Value, name: &str) -> &'a Value {
     found.unwrap_or_else(|| panic!("no step `{name}` in {attempt:#}"))
 }
 
+/// An attachment's content, as text.
 #[track_caller]
-fn attachment<'a>(node: &'a Value, name: &str) -> &'a str {
+fn attachment(node: &Value, name: &str) -> String {
     let found = items(node, "attachments").iter().find(|attachment| attachment["name"] == name);
-    found.unwrap_or_else(|| panic!("no attachment `{name}` on {}", node["name"]))["body"].as_str().unwrap()
+    let found = found.unwrap_or_else(|| panic!("no attachment `{name}` on {}", node["name"]));
+    match found["body"].as_str().unwrap() {
+        body if found["base64"] == true => String::from_utf8_lossy(&BASE64_STANDARD.decode(body).unwrap()).into(),
+        body => body.into(),
+    }
 }
 
-/// How a PNG starts, in base64.
-const PNG: &str = "iVBORw0KGgo";
+/// How a PNG starts, as text.
+const PNG: &str = "\u{FFFD}PNG";

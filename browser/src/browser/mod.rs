@@ -142,7 +142,14 @@ fn flags(is_headless: bool, has_devtools: bool, users: &str) -> Vec<String> {
     let mut flags = FLAGS.to_vec();
     let mut disabled = DISABLED_FEATURES.to_vec();
     if is_headless {
-        flags.extend(["--headless", "--hide-scrollbars", "--mute-audio"]);
+        // An emulated GPU is slower than none. Only WebGL gets one.
+        flags.extend([
+            "--headless",
+            "--disable-gpu",
+            "--enable-unsafe-swiftshader",
+            "--hide-scrollbars",
+            "--mute-audio",
+        ]);
     }
     flags.extend(has_devtools.then_some("--auto-open-devtools-for-tabs"));
     for flag in users.split(';').map(str::trim).filter(|flag| !flag.is_empty()) {

@@ -23,7 +23,7 @@ const FUNCTION: &str = concat!(
 /// A page that swaps one view for another may show both for a moment.
 const AMBIGUITY_GRACE: Duration = Duration::from_secs(1);
 
-/// A command, with its part of `Request` in `scripts/locate.js`.
+/// A command, with its part of `Order` in `scripts/locate.js`.
 #[derive(Serialize)]
 pub(crate) struct Command<'a> {
     #[serde(skip)]
@@ -63,9 +63,9 @@ impl Page {
 
     pub(super) async fn try_once(&self, command: &Command<'_>, is_last: bool) -> Result<Value> {
         let world = self.world().await?;
-        let mut request = json!(command);
-        (request["within"], request["isLast"]) = (json!(self.within), is_last.into());
-        let mut arguments = vec![json!({"value": command.name}), json!({"value": request})];
+        let mut order = json!(command);
+        (order["within"], order["isLast"]) = (json!(self.within), is_last.into());
+        let mut arguments = vec![json!({"value": command.name}), json!({"value": order})];
         if let Some(node) = &command.subject {
             let found =
                 self.call("DOM.resolveNode", json!({"backendNodeId": node, "executionContextId": world})).await?;

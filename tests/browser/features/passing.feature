@@ -129,7 +129,8 @@ Feature: Every browser phrase, passing
     And dialog "question" "type" says "confirm"
     And canvas "canvas" is empty
     When I click "Draw"
-    Then not canvas "canvas" is empty
+    Then I should see "drawn"
+    And not canvas "canvas" is empty
 
   Scenario: Files
     When I upload file "first.txt" using "Photo"
