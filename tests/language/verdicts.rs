@@ -115,6 +115,8 @@ fn nothing_checked_is_not_green() {
     run("Feature: F\n  Scenario: Empty\n").exits(2).says("nothing was checked");
     let with_one_step = "Feature: F\n  Scenario: Empty\n  Scenario: Full\n    Given set a to 1\n";
     run(with_one_step).exits(0).says("has no steps: Empty");
+    let rowless = "  Scenario Outline: O\n    Given set a to <a>\n    Examples:\n      | a |\n";
+    run(&format!("{with_one_step}{rowless}")).exits(0).says("main.feature:5: this outline has no rows");
     run("set of none as [string]\nevery x in none is variable x is 1\n").exits(0).says("had no items");
 }
 

@@ -7,7 +7,7 @@ use super::outcomes::Outcomes;
 use super::resolver::Resolver;
 use super::{Controls, FeatureFile, Ids, Input, Line, Planned, Statement, Test, Title, Unit};
 use crate::stepper::Registry;
-use crate::syntax::{Dialect, Document, Heading, Pickle, Step};
+use crate::syntax::{Dialect, Document, Heading, Pickle, Scenario, Step};
 use crate::{Source, secret};
 
 pub(super) fn plan(input: &Input, registry: &Registry, source: &Arc<Source>, document: &Document) -> Planned {
@@ -33,10 +33,21 @@ pub(super) fn plan(input: &Input, registry: &Registry, source: &Arc<Source>, doc
             count += 1;
             Line { statement, id: [input.number, scenario, count + 1] }
         });
-        let steps: Vec<_> = steps.collect();
+        let mut steps: Vec<_> = steps.collect();
+        steps.shrink_to_fit();
         let controls = Controls::from_tags(source, pickle.tags.iter().copied());
         drafts.push((pickle, steps, controls.map_err(|error| resolver.errors.push(error)).unwrap_or_default()));
     }
+
+    let scenarios =
+        document.feature.iter().flat_map(|f| f.scenarios.iter().chain(f.rules.iter().flat_map(|rule| &rule.scenarios)));
+    let is_rowless = |scenario: &&Scenario| {
+        !scenario.examples.is_empty() && scenario.examples.iter().all(|examples| examples.rows.len() < 2)
+    };
+    let note = |outline: &Scenario| {
+        format!("{}: this outline has no rows, so it runs nothing", source.place(outline.heading.at.line, 1))
+    };
+    let notes = scenarios.filter(is_rowless).map(|outline| note(outline).into()).collect();
 
     let heading = document.feature.as_ref().map(|feature| &feature.heading);
     let file = Arc::new(FeatureFile::new(input, source, heading, Dialect::Gherkin, resolver.finish()?));
@@ -65,7 +76,7 @@ pub(super) fn plan(input: &Input, registry: &Registry, source: &Arc<Source>, doc
         Unit { members: [(Arc::new(test), true)].into() }
     });
     let units = units.collect();
-    Ok((file, units))
+    Ok((file, units, notes))
 }
 
 /// The rows of an outline whose name has no placeholder are told apart by their values, which survive reordering.

@@ -4,7 +4,7 @@ use super::matcher::{Found, Matcher, Meaning, Style};
 use super::outcomes::Outcomes;
 use super::{Captures, Target};
 use crate::pattern::split_outside_atoms;
-use crate::syntax::{Step, strip_stop_word};
+use crate::syntax::{KeywordType, Step, strip_stop_word};
 use crate::{Diagnostic, Failure, FailureKind, closest};
 
 const CURLY: [char; 3] = ['“', '”', '„'];
@@ -40,6 +40,15 @@ fn explanation(matcher: &Matcher<'_>, text: &str, style: Style) -> Option<String
     }
     if !style.any_case && matches(matcher, text, Style { any_case: true, ..style }) {
         return Some("a capital letter starts prose; write the step in lower case".into());
+    }
+    let other_keyword = matcher.find(text, Style { keyword_type: KeywordType::Unknown, ..style });
+    if let Found::One { meaning: Meaning::Step(step), .. } = other_keyword {
+        let keyword = match step.keyword_type {
+            Some(KeywordType::Context) => "Given",
+            Some(KeywordType::Action) => "When",
+            _ => "Then",
+        };
+        return Some(format!("it is defined only after `{keyword}`, at {}:{}", step.location.0, step.location.1));
     }
     let none = Outcomes::default();
     for (name, registry) in matcher.registry.dormant() {

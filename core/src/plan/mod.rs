@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::stepper::Registry;
 use crate::syntax::{self, Dialect, DialectChoice, Heading, Parsed};
-use crate::{Diagnostic, Source};
+use crate::{Diagnostic, Masked, Source};
 pub use controls::parse_duration;
 pub use foreign::ForeignFile;
 pub use library::Library;
@@ -40,8 +40,8 @@ pub struct Input {
     pub library: Arc<Library>,
 }
 
-/// The tests of one file.
-type Planned = Result<(Arc<FeatureFile>, Vec<Unit>), Vec<Diagnostic>>;
+/// The tests of one file, and what the summary should say of it.
+type Planned = Result<(Arc<FeatureFile>, Vec<Unit>, Vec<Masked>), Vec<Diagnostic>>;
 
 impl Plan {
     /// Plans every file that it can, and gives the syntax errors of the others. A step that does not match is no such
@@ -67,7 +67,8 @@ impl Plan {
         let (mut plan, mut errors) = (Self { registry, ..Self::default() }, Vec::new());
         for (_, planned) in planned {
             match planned {
-                Ok((file, units)) => {
+                Ok((file, units, notes)) => {
+                    plan.notes.extend(notes);
                     plan.files.push(file);
                     plan.units.extend(units);
                 }

@@ -97,7 +97,7 @@ pub(super) fn plan(input: &Input, registry: &Registry, source: &Arc<Source>, nar
         (Arc::new(test), true)
     });
     let unit = Unit { members: members.collect() };
-    Ok((file, vec![unit]))
+    Ok((file, vec![unit], Vec::new()))
 }
 
 fn outline<'n>(

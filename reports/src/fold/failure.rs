@@ -62,7 +62,7 @@ pub(super) fn bare(failure: &Failure) -> Box<FailureRecord> {
 fn frame(node: &Node) -> Option<Frame> {
     let (path, line) = match &node.kind {
         NodeKind::Step(step) | NodeKind::Prose(step) => (step.statement.place.path(), step.statement.place.line),
-        NodeKind::Hook(hook) => hook.location,
+        NodeKind::Hook(hook) if hook.location.1 > 0 => hook.location,
         _ => return None,
     };
     Some(Frame { name: node.name().to_string(), path: path.into(), line })
