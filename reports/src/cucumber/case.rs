@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use haibun_core::event::{FailureKind, Status};
+use haibun_core::event::{FailureKind, Status, TestStatus};
 
 use crate::record::{AttachmentRecord, AttemptRecord, Evidence, FailureRecord, Kind, NodeRecord, TestRecord};
 
@@ -43,7 +43,11 @@ impl<'t> Case<'t> {
         for attempt in attempts {
             // Attempts differ only by what is missing from them, so each slot is sought after the last one found.
             let (mut results, mut next) = (Vec::new(), 0);
-            for (slot, ran) in filled_slots(attempt, steps) {
+            let mut filled = filled_slots(attempt, steps);
+            if test.deciding_attempt().is_some_and(|last| std::ptr::eq(last, attempt)) {
+                add_verdict(test, attempt, &mut filled);
+            }
+            for (slot, ran) in filled {
                 let at = case.slots[next..].iter().position(|known| *known == slot).map_or(next, |found| next + found);
                 if case.slots.get(at) != Some(&slot) {
                     case.slots.insert(at, slot);
@@ -91,6 +95,20 @@ fn filled_slots(attempt: &AttemptRecord, steps: usize) -> Vec<(Slot, Ran<'_>)> {
     filled
 }
 
+/// Puts what a quarantine or a baseline decided where Cucumber's tools look for a test's status.
+fn add_verdict(test: &TestRecord, attempt: &AttemptRecord, filled: &mut Vec<(Slot, Ran)>) {
+    if test.status == TestStatus::Quarantined {
+        for (_, ran) in filled.iter_mut().filter(|(_, ran)| ran.status.is_failure()) {
+            let story = ran.problem().map(|problem| problem.trace).unwrap_or_default();
+            (ran.status, ran.verdict) = (Status::Skipped, Some(("Quarantined", format!("quarantined: {story}"))));
+        }
+    }
+    if !test.regressions.is_empty() {
+        let verdict = Some(("Regression", format!("regressed: {}", test.regressions.join("\n"))));
+        filled.push((Slot::Other("baseline".into()), Ran { status: Status::Failed, verdict, ..Ran::not(attempt) }));
+    }
+}
+
 /// What happened in one slot.
 pub(super) struct Ran<'t> {
     pub node: Option<&'t NodeRecord>,
@@ -98,6 +116,8 @@ pub(super) struct Ran<'t> {
     pub start_us: u64,
     pub duration_us: u64,
     pub failure: Option<&'t FailureRecord>,
+    /// The name and the message that stand in for those of its failure.
+    verdict: Option<(&'static str, String)>,
     evidence: Vec<&'t Evidence>,
 }
 
@@ -106,12 +126,28 @@ impl<'t> Ran<'t> {
         let &NodeRecord { status, start_us, duration_us, .. } = node;
         let evidence = node.nodes().map(|node| &node.evidence);
         let evidence = evidence.filter(|it| !it.logs.is_empty() || !it.attachments.is_empty()).collect();
-        Self { node: Some(node), status, start_us, duration_us, failure: node.failure.as_deref(), evidence }
+        Self {
+            node: Some(node),
+            status,
+            start_us,
+            duration_us,
+            failure: node.failure.as_deref(),
+            verdict: None,
+            evidence,
+        }
     }
 
     fn not(attempt: &AttemptRecord) -> Self {
         let start_us = attempt.start_us.saturating_add(attempt.duration_us);
-        Self { node: None, status: Status::NotRun, start_us, duration_us: 0, failure: None, evidence: Vec::new() }
+        Self {
+            node: None,
+            status: Status::NotRun,
+            start_us,
+            duration_us: 0,
+            failure: None,
+            verdict: None,
+            evidence: Vec::new(),
+        }
     }
 
     /// Cucumber's word for the status, in lower case.
@@ -133,6 +169,9 @@ impl<'t> Ran<'t> {
 
     /// The failure, unless the status and the matching definitions say all there is to say.
     pub fn problem(&self) -> Option<Problem> {
+        if let Some((name, message)) = &self.verdict {
+            return Some(Problem { name, message: message.clone(), trace: message.clone() });
+        }
         let failure = self.failure.filter(|failure| !failure.message.is_empty())?;
         let matches = self.node.map(|node| node.definitions.len() + usize::from(node.waypoint));
         let name = match (failure.kind, matches) {

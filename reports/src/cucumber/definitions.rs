@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 use std::io;
 
-use serde_json::Value;
-
 use super::message::emit;
-use super::object::object;
+use super::object::{Json, object};
 use crate::record::{HookPoint, PatternSyntax, RunInfo, StepDefinition};
 use crate::writer::Out;
 
@@ -35,7 +33,7 @@ impl Definitions {
             let message = object! {
                 "id": format!("type{index}"),
                 "name": it.name.as_str(),
-                "regularExpressions": [it.regex.as_str()],
+                "regularExpressions": vec![&it.regex],
                 "preferForRegularExpressionMatch": false,
                 "useForSnippets": true,
                 "sourceReference": reference(&it.path, it.line),
@@ -92,16 +90,13 @@ impl Definitions {
         out: &mut Out,
         kind: &'static str,
         name: &str,
-        message: impl Fn() -> Value,
+        message: impl Fn() -> Json,
     ) -> io::Result<String> {
         let (key, id) = ((kind, name.to_owned()), format!("own{}", self.improvised.len()));
         if let Some(known) = self.improvised.get(&key) {
             return Ok(known.clone());
         }
-        let mut message = message();
-        message["id"] = id.as_str().into();
-        message["sourceReference"] = object! {};
-        emit(out, kind, message)?;
+        emit(out, kind, message().with("id", &id).with("sourceReference", &object! {}))?;
         self.improvised.insert(key, id.clone());
         Ok(id)
     }
@@ -111,12 +106,12 @@ pub(super) fn hook_id(index: u32) -> String {
     format!("hook{index}")
 }
 
-pub(super) fn reference(path: &str, line: u32) -> Value {
+fn reference(path: &str, line: u32) -> Json {
     object! { "uri": path, "location": object! { "line": line } }
 }
 
 /// A phrase reads most like an expression, and Messages have no third kind.
-fn step_pattern(source: &str, syntax: PatternSyntax) -> Value {
+fn step_pattern(source: &str, syntax: PatternSyntax) -> Json {
     let kind = if syntax == PatternSyntax::Regex { "REGULAR_EXPRESSION" } else { "CUCUMBER_EXPRESSION" };
     object! { "type": kind, "source": source }
 }

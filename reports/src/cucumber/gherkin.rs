@@ -4,25 +4,24 @@ use haibun_core::syntax::{
     Background, DocStringBlock, Examples, Heading, KeywordType, Located, Pickle, Position, Row, Scenario, Step,
     StepArgument,
 };
-use serde_json::Value;
 
 use super::feature::Feature;
-use super::object::{list, object};
+use super::object::{Json, list, object};
 
 impl Feature<'_> {
-    pub fn source_message(&self) -> Value {
+    pub fn source_message(&self) -> Json {
         let notation = if self.file.path.ends_with(".md") { "markdown" } else { "plain" };
         let media_type = format!("text/x.cucumber.gherkin+{notation}");
         object! { "uri": self.uri(), "data": self.source.expose().as_str(), "mediaType": media_type }
     }
 
-    pub fn document_message(&self) -> Value {
+    pub fn document_message(&self) -> Json {
         let feature = self.document.feature.as_ref().map(|feature| {
             let rules = feature.rules.iter().map(|rule| {
-                let children = self.children(&rule.background, &rule.scenarios).collect::<Value>();
+                let children = self.children(&rule.background, &rule.scenarios).collect::<Json>();
                 object! { "rule": self.section(&rule.heading, object! { "children": children }) }
             });
-            let children = self.children(&feature.background, &feature.scenarios).chain(rules).collect::<Value>();
+            let children = self.children(&feature.background, &feature.scenarios).chain(rules).collect::<Json>();
             let tags = self.tags(&feature.heading);
             titled(&feature.heading, object! { "tags": tags, "language": feature.language, "children": children })
         });
@@ -34,7 +33,7 @@ impl Feature<'_> {
         format!("{}p{index}", self.number)
     }
 
-    pub fn pickle_message(&self, index: usize, pickle: &Pickle) -> Value {
+    pub fn pickle_message(&self, index: usize, pickle: &Pickle) -> Json {
         let (id, feature, scenario) = (self.pickle_id(index), self.document.feature.as_ref(), pickle.scenario);
         let row = pickle.example.map(|(examples, row)| row_id(&self.heading_id(&examples.heading), row));
         let backgrounds = [feature.map(|it| &it.background), pickle.rule.map(|it| &it.background)];
@@ -47,14 +46,14 @@ impl Feature<'_> {
                 "text": step.text.as_str(),
                 "type": type_name(step.keyword_type),
                 "argument": step.argument.as_deref().map(pickle_argument),
-                "astNodeIds": [self.step_id(heading, index).as_str()].into_iter().chain(row).collect::<Value>(),
+                "astNodeIds": [self.step_id(heading, index).as_str()].into_iter().chain(row).collect::<Json>(),
             }
         });
         object! {
             "id": id,
             "uri": self.uri(),
             "location": location(pickle.example.map_or(scenario.heading.at, |(_, row)| row.at)),
-            "astNodeIds": [self.heading_id(&scenario.heading)].into_iter().chain(row).collect::<Value>(),
+            "astNodeIds": [&self.heading_id(&scenario.heading)].into_iter().chain(&row).collect::<Json>(),
             "tags": list(&pickle.tags, |tag| object! { "name": tag.text.as_str(), "astNodeId": self.tag_id(tag) }),
             "name": pickle.name.as_str(),
             "language": feature.map(|feature| feature.language),
@@ -74,7 +73,7 @@ impl Feature<'_> {
         format!("{}t{}.{}", self.number, tag.at.line, tag.at.column)
     }
 
-    fn tags(&self, heading: &Heading) -> Value {
+    fn tags(&self, heading: &Heading) -> Json {
         list(
             &heading.tags,
             |tag| object! { "location": location(tag.at), "name": tag.text.as_str(), "id": self.tag_id(tag) },
@@ -82,13 +81,11 @@ impl Feature<'_> {
     }
 
     /// A rule, a scenario or examples.
-    fn section(&self, heading: &Heading, mut rest: Value) -> Value {
-        rest["id"] = self.heading_id(heading).into();
-        rest["tags"] = self.tags(heading);
-        titled(heading, rest)
+    fn section(&self, heading: &Heading, rest: Json) -> Json {
+        titled(heading, rest.with("id", &self.heading_id(heading)).with("tags", &self.tags(heading)))
     }
 
-    fn children(&self, background: &Option<Background>, scenarios: &[Scenario]) -> impl Iterator<Item = Value> {
+    fn children(&self, background: &Option<Background>, scenarios: &[Scenario]) -> impl Iterator<Item = Json> {
         let background = background.iter().map(|Background { heading, steps }| {
             let rest = object! { "id": self.heading_id(heading), "steps": self.steps(heading, steps) };
             object! { "background": titled(heading, rest) }
@@ -100,13 +97,13 @@ impl Feature<'_> {
         }))
     }
 
-    fn examples(&self, Examples { heading, rows }: &Examples) -> Value {
+    fn examples(&self, Examples { heading, rows }: &Examples) -> Json {
         let id = self.heading_id(heading);
         let mut rows = rows.iter().map(|row| table_row(&id, row));
-        self.section(heading, object! { "tableHeader": rows.next(), "tableBody": rows.collect::<Value>() })
+        self.section(heading, object! { "tableHeader": rows.next(), "tableBody": rows.collect::<Json>() })
     }
 
-    fn steps(&self, heading: &Heading, steps: &[Step]) -> Value {
+    fn steps(&self, heading: &Heading, steps: &[Step]) -> Json {
         list(steps.iter().enumerate(), |(index, step)| {
             let (id, argument) = (self.step_id(heading, index), step.argument.as_deref());
             let table = argument.and_then(|it| it.table.as_ref()).map(|rows| {
@@ -134,20 +131,19 @@ fn row_id(owner: &str, row: &Row) -> String {
     format!("{owner}r{}", row.at.line)
 }
 
-fn table_row(owner: &str, row: &Row) -> Value {
+fn table_row(owner: &str, row: &Row) -> Json {
     let cells = list(&row.cells, |cell| object! { "location": location(cell.at), "value": cell.text.as_str() });
     object! { "id": row_id(owner, row), "location": location(row.at), "cells": cells }
 }
 
-fn titled(heading: &Heading, mut rest: Value) -> Value {
-    rest["location"] = location(heading.at);
-    rest["keyword"] = heading.keyword.into();
-    rest["name"] = heading.name.as_str().into();
-    rest["description"] = heading.description.as_str().into();
-    rest
+fn titled(heading: &Heading, rest: Json) -> Json {
+    rest.with("location", &location(heading.at))
+        .with("keyword", &heading.keyword)
+        .with("name", &heading.name.as_str())
+        .with("description", &heading.description.as_str())
 }
 
-fn location(at: Position) -> Value {
+fn location(at: Position) -> Json {
     object! { "line": at.line, "column": at.column }
 }
 
@@ -161,7 +157,7 @@ fn type_name(keyword_type: KeywordType) -> &'static str {
     }
 }
 
-fn pickle_argument(StepArgument { table, doc_string }: &StepArgument) -> Value {
+fn pickle_argument(StepArgument { table, doc_string }: &StepArgument) -> Json {
     let first_row = table.as_ref().and_then(|rows| rows.first());
     let table_is_first = first_row.zip(doc_string.as_ref()).map(|(row, block)| row.at.line <= block.at.line);
     let turn = |is_table: bool| table_is_first.map(|table_is_first| if table_is_first == is_table { 1 } else { 2 });

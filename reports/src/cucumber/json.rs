@@ -5,12 +5,11 @@ use std::mem;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use haibun_core::syntax::{Heading, Located, Pickle, Step};
-use serde_json::Value;
 
 use super::arguments::Matchers;
 use super::case::{Case, LOG_MEDIA_TYPE, Ran, Slot};
 use super::feature::{Feature, OpenFiles};
-use super::object::{any, list, object};
+use super::object::{Json, any, list, object};
 use crate::record::{Ending, RunInfo, TestRecord};
 use crate::writer::{Out, Writer};
 
@@ -43,9 +42,9 @@ impl Writer for CucumberJson {
 }
 
 impl CucumberJson {
-    fn write(&mut self, out: &mut Out, feature: &Value) -> io::Result<()> {
+    fn write(&mut self, out: &mut Out, feature: &Json) -> io::Result<()> {
         out.write_all(if mem::replace(&mut self.has_features, true) { b",\n" } else { b"\n" })?;
-        Ok(serde_json::to_writer(out, feature)?)
+        out.write_all(feature.as_bytes())
     }
 
     fn feature(&mut self, out: &mut Out, run: &RunInfo, feature: &Feature) -> io::Result<()> {
@@ -71,7 +70,7 @@ impl CucumberJson {
         self.write(out, &feature)
     }
 
-    fn scenario(&mut self, run: &RunInfo, feature_id: &str, test: &TestRecord, pickle: &Pickle) -> Value {
+    fn scenario(&mut self, run: &RunInfo, feature_id: &str, test: &TestRecord, pickle: &Pickle) -> Json {
         let (case, heading) = (Case::new(test, pickle.steps.len()), &pickle.scenario.heading);
         let (mut before, mut steps, mut after) = (Vec::new(), Vec::new(), Vec::new());
         for (slot, ran) in case.slots.iter().zip(case.attempts.last().iter().flat_map(|(_, results)| results)) {
@@ -113,7 +112,7 @@ impl CucumberJson {
         }
     }
 
-    fn step(&mut self, run: &RunInfo, step: &Step, ran: &Ran) -> Value {
+    fn step(&mut self, run: &RunInfo, step: &Step, ran: &Ran) -> Json {
         let only_definition = ran.node.and_then(|node| <[u32; 1]>::try_from(&node.definitions[..]).ok());
         let matched = only_definition.and_then(|[index]| {
             let definition = run.step_definitions.get(index as usize)?;
@@ -126,7 +125,7 @@ impl CucumberJson {
         let argument = step.argument.as_deref();
         let rows = argument
             .and_then(|it| it.table.as_ref())
-            .map(|rows| list(rows, |row| object! { "cells": list(&row.cells, |cell| cell.text.as_str().into()) }));
+            .map(|rows| list(rows, |row| object! { "cells": list(&row.cells, |cell| cell.text.as_str()) }));
         let doc_string = argument.and_then(|it| it.doc_string.as_ref()).map(|block| {
             object! { "value": block.content.as_str(), "content_type": block.media_type.as_deref(), "line": block.at.line }
         });
@@ -142,30 +141,25 @@ impl CucumberJson {
     }
 }
 
-fn with_result(mut step: Value, ran: &Ran) -> Value {
+fn with_result(step: Json, ran: &Ran) -> Json {
     let failure = ran.failure.filter(|_| ran.status.is_failure()).map(|failure| failure.message.clone());
-    step["result"] = object! {
+    let result = object! {
         "status": ran.status_name(),
         "duration": ran.duration_us.saturating_mul(1000),
         "error_message": ran.problem().map(|problem| problem.trace).or(failure),
     };
     let (logs, files): (Vec<_>, Vec<_>) = ran.attachments().into_iter().partition(|it| it.media_type == LOG_MEDIA_TYPE);
-    if let Some(output) = any(logs, |log| log.body.as_str().into()) {
-        step["output"] = output.into();
-    }
+
     let embeddings = any(files, |file| {
         let data = if file.base64 { file.body.clone() } else { BASE64_STANDARD.encode(&file.body) };
         let name = Some(file.name.as_str()).filter(|name| !name.is_empty());
         object! { "mime_type": file.media_type.as_str(), "data": data, "name": name }
     });
-    if let Some(embeddings) = embeddings {
-        step["embeddings"] = embeddings.into();
-    }
-    step
+    step.with("result", &result).with("output", &any(&logs, |log| &log.body)).with("embeddings", &embeddings)
 }
 
 /// The format has no place for errors that no test carries, and must not look green without them.
-fn run_errors(ending: &Ending) -> Option<Value> {
+fn run_errors(ending: &Ending) -> Option<Json> {
     let elements = any((1..).zip(&ending.errors), |(line, error): (u32, _)| {
         let name = error.message.lines().next().unwrap_or_default();
         let place = error.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
@@ -177,7 +171,7 @@ fn run_errors(ending: &Ending) -> Option<Value> {
             "name": name,
             "description": "",
             "line": line,
-            "steps": [object! { "keyword": "* ", "name": name, "line": line, "match": object! {}, "result": result }],
+            "steps": vec![object! { "keyword": "* ", "name": name, "line": line, "match": object! {}, "result": result }],
         }
     })?;
     let name = "Errors of the run";
@@ -186,7 +180,7 @@ fn run_errors(ending: &Ending) -> Option<Value> {
     )
 }
 
-fn tag(tag: &Located) -> Value {
+fn tag(tag: &Located) -> Json {
     object! { "name": tag.text.as_str(), "line": tag.at.line }
 }
 

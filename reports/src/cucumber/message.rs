@@ -5,13 +5,12 @@ use std::mem;
 
 use haibun_core::event::Status;
 use haibun_core::syntax::Pickle;
-use serde_json::Value;
 
 use super::arguments::{Group, Matchers};
 use super::case::{Case, Ran, Slot};
-use super::definitions::{Definitions, hook_id, reference};
+use super::definitions::{Definitions, hook_id};
 use super::feature::{Feature, OpenFiles};
-use super::object::{any, list, object};
+use super::object::{Json, any, list, object};
 use crate::record::{Ending, HookPoint, HookRecord, Kind, NodeRecord, RunInfo, TestRecord};
 use crate::writer::{Out, Writer};
 
@@ -31,9 +30,9 @@ pub(super) struct Messages {
     end_us: u64,
 }
 
-pub(super) fn emit(out: &mut Out, kind: &str, message: Value) -> io::Result<()> {
+pub(super) fn emit(out: &mut Out, kind: &str, message: Json) -> io::Result<()> {
     write!(out, "{{\"{kind}\":")?;
-    serde_json::to_writer(&mut *out, &message)?;
+    out.write_all(message.as_bytes())?;
     out.write_all(b"}\n")
 }
 
@@ -81,8 +80,8 @@ impl Writer for Messages {
         }
         for (error, place) in ending.errors.iter().filter_map(|error| Some((error, error.place.as_ref()?))) {
             let message = format!("({}:{}): {}", place.line, place.column, error.message);
-            let mut source = reference(&place.path, place.line);
-            source["location"]["column"] = place.column.into();
+            let location = object! { "line": place.line, "column": place.column };
+            let source = object! { "uri": place.path, "location": location };
             emit(out, "parseError", object! { "source": source, "message": message })?;
         }
         let fault = self.fault(ending);
@@ -113,7 +112,7 @@ impl Messages {
     }
 
     /// The timestamp of an end, which the run's own must not precede.
-    fn end_of(&mut self, start_us: u64, duration_us: u64) -> Value {
+    fn end_of(&mut self, start_us: u64, duration_us: u64) -> Json {
         let end = start_us.saturating_add(duration_us);
         self.end_us = self.end_us.max(end);
         time(end)
@@ -147,7 +146,7 @@ impl Messages {
     ) -> io::Result<()> {
         let mut steps = Vec::new();
         for (index, slot) in case.slots.iter().enumerate() {
-            let mut step = match slot {
+            let step = match slot {
                 Slot::Hook(definition) => object! { "hookId": hook_id(*definition) },
                 Slot::Other(name) => object! { "hookId": self.definitions.other(out, name)? },
                 Slot::Step(step) => {
@@ -155,8 +154,7 @@ impl Messages {
                     self.test_step(out, run, format!("{pickle_id}.{step}"), &pickle.steps[*step].text, node)?
                 }
             };
-            step["id"] = format!("{pickle_id}c.{index}").into();
-            steps.push(step);
+            steps.push(step.with("id", &format!("{pickle_id}c.{index}")));
         }
         let id = format!("{pickle_id}c");
         emit(
@@ -173,7 +171,7 @@ impl Messages {
         id: String,
         text: &str,
         node: Option<&NodeRecord>,
-    ) -> io::Result<Value> {
+    ) -> io::Result<Json> {
         let (mut ids, mut lists) = (Vec::new(), Vec::new());
         for &definition in node.iter().flat_map(|node| &node.definitions) {
             ids.push(self.definitions.step(out, run, definition)?);
@@ -206,7 +204,7 @@ impl Messages {
                     let suggestion = object! {
                         "id": format!("{id}s{step}"),
                         "pickleStepId": format!("{pickle_id}.{step}"),
-                        "snippets": [object! { "language": "rust", "code": code }],
+                        "snippets": vec![object! { "language": "rust", "code": code }],
                     };
                     emit(out, "suggestion", suggestion)?;
                 }
@@ -230,21 +228,20 @@ impl Messages {
     }
 }
 
-fn attachments(out: &mut Out, ran: &Ran, owner: &[(&str, &str)]) -> io::Result<()> {
+fn attachments(out: &mut Out, ran: &Ran, owner: &[(&'static str, &str)]) -> io::Result<()> {
     ran.attachments().iter().try_for_each(|attachment| {
-        let mut message = object! {
+        let message = object! {
             "body": attachment.body.as_str(),
             "contentEncoding": if attachment.base64 { "BASE64" } else { "IDENTITY" },
             "mediaType": attachment.media_type.as_str(),
             "fileName": Some(attachment.name.as_str()).filter(|name| !name.is_empty()),
             "timestamp": time(attachment.time_us),
         };
-        owner.iter().for_each(|&(key, id)| message[key] = id.into());
-        emit(out, "attachment", message)
+        emit(out, "attachment", owner.iter().fold(message, |message, (key, id)| message.with(key, id)))
     })
 }
 
-fn result(ran: &Ran) -> Value {
+fn result(ran: &Ran) -> Json {
     let problem = ran.problem();
     object! {
         "status": ran.status_name().to_ascii_uppercase(),
@@ -254,15 +251,15 @@ fn result(ran: &Ran) -> Value {
     }
 }
 
-fn exception(name: &str, message: &str, trace: &str) -> Value {
+fn exception(name: &str, message: &str, trace: &str) -> Json {
     object! { "type": name, "message": message, "stackTrace": trace }
 }
 
-fn group(it: &Group) -> Value {
+fn group(it: &Group) -> Json {
     let (start, value) = it.found.unzip();
     object! { "start": start, "value": value, "children": any(&it.children, group) }
 }
 
-fn time(microseconds: u64) -> Value {
+fn time(microseconds: u64) -> Json {
     object! { "seconds": microseconds / 1_000_000, "nanos": microseconds % 1_000_000 * 1000 }
 }
