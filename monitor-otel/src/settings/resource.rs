@@ -30,6 +30,7 @@ pub(super) fn read(env: &Environment, overriding: Option<String>, configured: Op
             ("service.name", configured.clone().or(Some("haibun".into()))),
             // Without it, runs that overlap would write over each other's series.
             ("service.instance.id", is_metrics.then(|| SpanId::random().to_string())),
+            ("host.name", gethostname::gethostname().into_string().ok().filter(|_| !is_metrics)),
             ("telemetry.sdk.name", Some("haibun".into())),
             ("telemetry.sdk.language", Some("rust".into())),
             ("telemetry.sdk.version", Some(env!("CARGO_PKG_VERSION").into())),
