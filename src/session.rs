@@ -69,7 +69,10 @@ pub(crate) fn run(mut args: RunArgs, mut runner: Runner) -> u8 {
 }
 
 /// The runtime for steps, and its owner unless it is the user's.
-fn start_runtime(given: Option<Handle>, on_signal: Option<&Interrupt>) -> std::io::Result<(Handle, Option<Runtime>)> {
+pub(crate) fn start_runtime(
+    given: Option<Handle>,
+    on_signal: Option<&Interrupt>,
+) -> std::io::Result<(Handle, Option<Runtime>)> {
     let (handle, own) = match given {
         Some(handle) => (handle, None),
         None => Runtime::new().map(|own| (own.handle().clone(), Some(own)))?,
@@ -107,8 +110,8 @@ impl Session {
         self.reviewers = memory::for_run(&args.memory, &project, &plan, is_shard, &mut self.options)?;
         self.monitors.extend(telemetry::configure(args, &project, runner.captures_tracing, &mut self.options)?);
         self.options.trace.limits_reruns = project.config.rerun.collect_traces == Some(false);
-        // Processes that share locks run side by side, and each knows only a part of the result.
-        if !self.options.dry_run && self.options.lock_folder.is_none() {
+        // Under nextest or in a pool, processes run side by side, and each knows only a part of the result.
+        if !self.options.dry_run && self.options.lock_folder.is_none() && args.shard.piece.is_none() {
             self.monitors.push(Box::new(last_failed));
         }
         Ok(Prepared::Run(plan))
@@ -116,7 +119,7 @@ impl Session {
 }
 
 /// A flag beats a `HAIBUN_*` variable, which beats the file.
-fn options(args: &RunArgs, project: &Project) -> Result<Options, Diagnostic> {
+pub(crate) fn options(args: &RunArgs, project: &Project) -> Result<Options, Diagnostic> {
     let (flags, config, environment, usual) =
         (&args.running, &project.config, &project.environment, Options::default());
     let folder = || Some(project.base.join(".").canonicalize().ok()?.file_name()?.to_string_lossy().into_owned());

@@ -3,7 +3,6 @@
 set -euo pipefail
 haibun=$(realpath "${HAIBUN:?}") venv=$(realpath "${CARGO_TARGET_DIR:-target}")/bench-venv work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-[ -x /usr/bin/time ] || { apt-get update -qq && apt-get install -y -qq time >/dev/null; }
 [ -x "$venv/bin/python" ] || python3 -m venv "$venv"
 
 cd bench
@@ -11,7 +10,7 @@ cd bench
 "$venv/bin/ruff" check --quiet --no-cache
 "$venv/bin/ruff" format --quiet --no-cache --check
 "$venv/bin/mypy" --cache-dir "$venv/mypy-cache" ./*.py
-rustfmt --edition 2024 --check cucumber-rs/*.rs
+rustfmt --edition 2024 --check cucumber-rs/*.rs http_server.rs
 (cd cucumber-js && npm ci --silent --ignore-scripts --no-audit --no-fund && npx tsc)
 
 python3 -c 'import pathlib, sys, suites; suites.write("steps-10k", 1, pathlib.Path(sys.argv[1]))' "$work/steps-100k"

@@ -4,10 +4,6 @@ set -euo pipefail
 
 HAIBUN=$(realpath "${HAIBUN:?set HAIBUN to the path of the haibun binary}")
 export HAIBUN
-if [[ -z ${CHROMIUM:-} ]] && ! command -v chromium >/dev/null; then
-  apt-get update -qq
-  apt-get install -y -qq chromium >/dev/null
-fi
 
 cd reports/page
 npm ci --ignore-scripts --no-audit --no-fund
