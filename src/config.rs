@@ -67,6 +67,24 @@ pub(crate) struct Config {
     pub(crate) otel: haibun_monitor_otel::OtelConfig,
     /// How `haibun pool` reaches and sets up its workers.
     pub(crate) pool: crate::distribute::PoolConfig,
+    /// Record every run in the history, as `--history` does.
+    #[cfg(feature = "history")]
+    pub(crate) history: bool,
+    /// How many runs of each profile the history keeps [default: 1000].
+    #[cfg(feature = "history")]
+    pub(crate) history_runs: Option<std::num::NonZeroU32>,
+    /// The quarantine of flaky tests.
+    #[cfg(feature = "history")]
+    pub(crate) quarantine: haibun_history::QuarantineConfig,
+    /// What `--baseline` lets pass.
+    #[cfg(feature = "history")]
+    pub(crate) baseline: crate::memory::BaselineConfig,
+    /// When state is recorded for baselines: at `checkpoint` steps, or with "debug" after every step.
+    #[cfg(feature = "history")]
+    pub(crate) checkpoint_mode: crate::memory::CheckpointMode,
+    /// How `haibun tickets` files persistent failures.
+    #[cfg(feature = "history")]
+    pub(crate) tickets: haibun_history::TicketsConfig,
     /// Where runs are remembered, from this file's folder.
     pub(crate) state_dir: Option<PathBuf>,
     /// A JSON Schema that `--run-policy` must satisfy, from this file's folder.

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use haibun_core::event::{Event, EventKind, RunStart, Summary};
 use haibun_core::{Diagnostic, Monitor};
+use haibun_reports::Reviewer;
+use haibun_reports::record::{RunInfo, TestRecord};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -64,24 +66,50 @@ impl LastFailed {
         file.write_all(&serde_json::to_vec_pretty(&Stored { version: VERSION, tests })?)?;
         file.persist(&self.path).map(drop).map_err(Into::into)
     }
-}
 
-impl Monitor for LastFailed {
-    fn start(&mut self, _: &RunStart) -> Result<(), Diagnostic> {
+    fn load(&mut self) {
         let stored = self.read();
         self.is_readable = stored.is_ok();
         self.before = stored.unwrap_or_default();
         self.now = self.before.clone();
+    }
+
+    fn note(&mut self, test: &str, has_failed: bool) {
+        if has_failed {
+            self.now.insert(test.into());
+        } else {
+            self.now.remove(test);
+        }
+    }
+}
+
+/// For a run that was merged from others.
+impl Reviewer for LastFailed {
+    fn start(&mut self, _: &RunInfo) -> Result<(), Diagnostic> {
+        self.load();
+        Ok(())
+    }
+
+    fn review(&mut self, _: &RunInfo, test: &mut TestRecord) {
+        self.note(&test.id, test.fails_run || test.unchecked);
+    }
+
+    fn conclude(&mut self, _: &RunInfo, summary: &mut Summary) {
+        Monitor::conclude(self, summary);
+    }
+}
+
+/// For a live run, where a reviewer would have a record built for every test.
+impl Monitor for LastFailed {
+    fn start(&mut self, _: &RunStart) -> Result<(), Diagnostic> {
+        self.load();
         Ok(())
     }
 
     fn event(&mut self, event: &Event) {
         let EventKind::Concluded(verdict) = &event.kind else { return };
-        let Some(attempt) = event.node.attempt() else { return };
-        if verdict.fails_run || verdict.unchecked {
-            self.now.insert(attempt.test.id.clone());
-        } else {
-            self.now.remove(&attempt.test.id);
+        if let Some(attempt) = event.node.attempt() {
+            self.note(&attempt.test.id, verdict.fails_run || verdict.unchecked);
         }
     }
 

@@ -20,7 +20,7 @@ mod output;
 pub mod record;
 mod reports;
 mod reviewer;
-mod words;
+pub mod words;
 mod writer;
 
 pub use format::Format;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// A duration to about three digits: `0.4 ms`, `120 ms`, `1.25 s`, `3 min 20 s`.
-pub(crate) fn duration(microseconds: u64) -> String {
+pub fn duration(microseconds: u64) -> String {
     let seconds = microseconds / 1_000_000;
     match microseconds {
         ..1_000 => format!("0.{} ms", microseconds / 100),
@@ -14,13 +14,13 @@ pub(crate) fn duration(microseconds: u64) -> String {
 }
 
 /// `1 test`, `2 tests`.
-pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// `a`, `a and b`, `a, b and c`, and past `most` of them `a, b, c and 4 more`.
-pub(crate) fn list(items: impl IntoIterator<Item = String>, total: usize, most: usize) -> String {
+pub fn list(items: impl IntoIterator<Item = String>, total: usize, most: usize) -> String {
     let mut items: Vec<_> = items.into_iter().take(most).collect();
     items.extend((total > most).then(|| format!("{} more", total - most)));
     match items.split_last() {
@@ -30,7 +30,7 @@ pub(crate) fn list(items: impl IntoIterator<Item = String>, total: usize, most: 
 }
 
 /// `text`, cut to `most` characters and an ellipsis.
-pub(crate) fn clip(text: &str, most: usize) -> Cow<'_, str> {
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     match (text.len() > most).then(|| text.char_indices().nth(most)).flatten() {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
@@ -38,6 +38,6 @@ pub(crate) fn clip(text: &str, most: usize) -> Cow<'_, str> {
 }
 
 /// As much of a message as fits in a heading.
-pub(crate) fn first_line(text: &str) -> String {
+pub fn first_line(text: &str) -> String {
     clip(text.trim_start().lines().next().unwrap_or_default(), 200).into_owned()
 }

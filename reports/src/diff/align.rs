@@ -10,6 +10,13 @@ use super::{Difference, Options, Topic, values};
 use crate::record::{AttemptRecord, Evidence, FailureRecord, Kind, NodeRecord};
 use crate::words::{clip, count, duration, first_line};
 
+pub(super) const BACKGROUND: &str = "haibun.background";
+
+/// A span that lasts as long as its test, as a server's does, is no cause of slowness.
+pub(super) fn is_background(node: &NodeRecord) -> bool {
+    node.evidence.attributes.contains_key(BACKGROUND)
+}
+
 pub(super) fn differences(attempts: [&AttemptRecord; 2], options: &Options) -> Vec<Difference> {
     let mut walk = Walk { options, noise: attempts.map(Noise::of), found: Vec::new(), said: HashSet::new() };
     walk.children(None, attempts.map(|attempt| &attempt.steps[..]), attempts.map(|attempt| attempt.status));
@@ -59,8 +66,12 @@ struct Explained {
 
 impl Walk<'_> {
     fn say(&mut self, topic: Topic, key: String, sentence: String) {
-        if self.said.insert((topic, key.clone())) {
-            self.found.push(Difference { topic, key, sentence });
+        self.add(Difference { topic, key, sentence, times: None });
+    }
+
+    fn add(&mut self, difference: Difference) {
+        if self.said.insert((difference.topic, difference.key.clone())) {
+            self.found.push(difference);
         }
     }
 
@@ -123,7 +134,7 @@ impl Walk<'_> {
                 format!("ran {}", self.each_side([count(before, "time") + &under, count(after, "time")])),
             ),
         };
-        self.say(topic, key, format!("{} {rest}", title(node)));
+        self.add(Difference { topic, key, sentence: format!("{} {rest}", title(node)), times: Some(times) });
     }
 
     fn pair(&mut self, key: &str, nodes: [&NodeRecord; 2]) -> Explained {
@@ -186,7 +197,8 @@ impl Walk<'_> {
             && slow as f64 >= quick as f64 * self.options.slower_factor;
         // A step that failed at once was not quick, but cut short.
         let is_cut_short = nodes[usize::from(after < before)].status != Status::Passed;
-        if !is_notable || is_cut_short || explained_us * change.signum() * 2 >= change.abs() {
+        if !is_notable || is_cut_short || is_background(nodes[0]) || explained_us * change.signum() * 2 >= change.abs()
+        {
             return explained_us;
         }
         let sentence = format!("{} took {}", title(nodes[0]), self.each_side([before, after].map(duration)));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use haibun_core::event::{SpanKind, Status};
 
-use super::align::{gist, title};
+use super::align::{gist, is_background, title};
 use super::noise::Noise;
 use super::request::{self, Request};
 use super::{Options, Topic, compare};
@@ -82,7 +82,7 @@ fn outcome(failed: &AttemptRecord, rerun: &AttemptRecord) -> RerunOutcome {
     let signature = |attempt: &AttemptRecord| {
         let failure = attempt.failure.as_ref()?;
         let lines: Vec<_> = failure.chain.iter().map(|frame| (frame.path.clone(), frame.line)).collect();
-        let statuses = attempt.nodes().filter_map(request::status).last();
+        let statuses = super::last_http_status(attempt);
         Some((failure.kind, lines, statuses, Noise::of(attempt).shape(&first_line(&failure.message))))
     };
     match rerun.status {
@@ -98,7 +98,7 @@ fn same_way(failed: &AttemptRecord, rerun: &AttemptRecord, options: &Options) ->
     let outage =
         spans().filter_map(|span| Some((span, request::status(span).filter(|&it| request::is_outage(it))?))).last();
     let is_slow = |took: u64| took >= options.slower_by_us && took * 2 > rerun.duration_us;
-    let lead = match (outage, spans().filter(|span| is_slow(span.duration_us)).last()) {
+    let lead = match (outage, spans().filter(|span| is_slow(span.duration_us) && !is_background(span)).last()) {
         (Some((span, status)), _) => format!(", after {} answered {status}", title(span)),
         (None, Some(span)) => format!(
             ", after {} took {} of its {}",

@@ -40,6 +40,8 @@ pub struct Difference {
     pub key: String,
     /// The difference, for people.
     pub sentence: String,
+    /// How often the node ran on each side, if that is the difference.
+    pub times: Option<[usize; 2]>,
 }
 
 /// The kinds of difference, the most telling of a failure first.
@@ -73,4 +75,19 @@ pub fn compare(before: &AttemptRecord, after: &AttemptRecord, options: &Options)
     let mut differences = align::differences([before, after], options);
     differences.sort_by_key(|difference| difference.topic);
     differences
+}
+
+/// `text` of `attempt` without its ids, times, random values and numbers, so that it is the same in another attempt.
+pub fn shape(attempt: &AttemptRecord, text: &str) -> String {
+    noise::Noise::of(attempt).shape(text)
+}
+
+/// The status of the last HTTP request in `attempt`.
+pub fn last_http_status(attempt: &AttemptRecord) -> Option<u64> {
+    attempt.nodes().filter_map(request::status).last()
+}
+
+/// Whether [`compare`] reads the attribute of this name.
+pub fn reads_attribute(name: &str) -> bool {
+    name == align::BACKGROUND || request::ATTRIBUTES.iter().any(|names| names.contains(&name))
 }

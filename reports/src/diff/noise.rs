@@ -7,19 +7,22 @@ use crate::record::AttemptRecord;
 /// What stands for a part that varies.
 const ANY: &str = "*";
 
+/// A step with one of these words gives its variable another value in each run.
+const CHANCE: [&str; 3] = ["random", "free port", "temporary"];
+
 /// The random values of one attempt.
 pub(super) struct Noise(Vec<String>);
 
 impl Noise {
-    /// Knows the variables that a step with the word `random` names, since their values may look like any other.
+    /// Knows the variables that a step of [`CHANCE`] names, since their values may look like any other.
     pub(super) fn of(attempt: &AttemptRecord) -> Self {
-        let steps = attempt.nodes().map(|node| &node.name).filter(|name| name.contains("random"));
+        let steps = attempt.nodes().map(|node| &node.name).filter(|name| CHANCE.iter().any(|it| name.contains(it)));
         let names: std::collections::BTreeSet<_> = steps.flat_map(|name| name.split([' ', '"'])).collect();
         let snapshots = attempt.all_evidence().flat_map(|evidence| &evidence.snapshots);
         let variables =
             snapshots.filter(|snapshot| snapshot.source == "variables").filter_map(|it| it.state.as_object());
-        let values = variables.flat_map(|all| names.iter().filter_map(|&name| all.get(name)?.as_str()));
-        let mut values: Vec<_> = values.filter(|value| value.len() > 2).map(str::to_owned).collect();
+        let values = variables.flat_map(|all| names.iter().filter_map(|&name| all.get(name))).map(text);
+        let mut values: Vec<_> = values.filter(|value| value.len() > 2).collect();
         values.sort();
         values.dedup();
         Self(values)
@@ -55,8 +58,12 @@ impl Noise {
     }
 
     pub(super) fn value(&self, value: &Value) -> String {
-        self.steady(&value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        self.steady(&text(value))
     }
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn varies(word: &str) -> bool {

@@ -6,6 +6,11 @@ use serde_json::Value;
 
 use crate::record::NodeRecord;
 
+const METHOD: &[&str] = &["http.request.method", "http.method"];
+const URL: &[&str] = &["url.full", "url.path", "http.url", "http.target"];
+const STATUS: &[&str] = &["http.response.status_code", "http.status_code"];
+pub(super) const ATTRIBUTES: [&[&str]; 3] = [METHOD, URL, STATUS];
+
 /// It displays as `GET /cart`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Request {
@@ -22,8 +27,8 @@ impl Request {
     }
 
     pub(super) fn of(span: &NodeRecord) -> Option<Self> {
-        let method = attribute(span, &["http.request.method", "http.method"])?.as_str()?;
-        Some(Self::new(method, attribute(span, &["url.full", "url.path", "http.url", "http.target"])?.as_str()?))
+        let method = attribute(span, METHOD)?.as_str()?;
+        Some(Self::new(method, attribute(span, URL)?.as_str()?))
     }
 }
 
@@ -34,7 +39,7 @@ impl fmt::Display for Request {
 }
 
 pub(super) fn status(span: &NodeRecord) -> Option<u64> {
-    let status = attribute(span, &["http.response.status_code", "http.status_code"])?;
+    let status = attribute(span, STATUS)?;
     status.as_u64().or_else(|| status.as_str()?.parse().ok())
 }
 
