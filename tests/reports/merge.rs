@@ -1,4 +1,4 @@
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::samples::{MIXED, PASSING};
 use crate::support::Project;
@@ -7,12 +7,8 @@ use crate::support::Project;
 fn sharded(more: &str) -> Project {
     let scenarios: String = (0..12).map(|n| format!("Scenario: S{n}\n  Given set n to {n}\n")).collect();
     let project = Project::with_feature(&format!("Feature: Many\n{scenarios}")).file("features/more.feature", more);
-    let total = 12 + more.matches("Scenario:").count();
-    for (index, names) in (1..).zip(["^S[0-4]$", "^S[5-9]$", "^S1.$|^[^S]"]) {
-        let mut report: Value =
-            serde_json::from_str(&project.run(&["--name", names, "--format", "json"]).stdout).unwrap();
-        report["run"]["shard"] = json!({ "index": index, "count": 3, "fingerprint": "thirds", "total": total });
-        project.write(&format!("{index}.json"), report.to_string());
+    for index in 1..=3 {
+        project.run(&["--shard", &format!("{index}/3"), "--format", &format!("json:{index}.json")]);
     }
     project
 }
@@ -46,8 +42,8 @@ fn an_incomplete_set_of_shards_is_named_and_never_green() {
     let third = project.read("3.json");
     let project = project.file("cut.json", &third[..third.len() / 2]);
     let project = project.file("stopped.json", third.replace(r#""exit_code":0"#, r#""exit_code":143"#));
-    project.write("quarter.json", third.replace(r#""count":3"#, r#""count":4"#));
-    project.write("other.json", third.replace("thirds", "others"));
+    project.ends("--shard 3/4 --format json:quarter.json", 0);
+    project.ends("--shard 3/3 --name S --format json:other.json", 0);
     project.write(
         "twin.json",
         project
@@ -56,8 +52,8 @@ fn an_incomplete_set_of_shards_is_named_and_never_green() {
             .replace(r#""run":{"id":""#, r#""run":{"id":"0"#),
     );
     for (reports, complaint) in [
-        ("1.json 2.json twin.json", "twin.json repeats 5 tests"),
-        ("1.json 2.json twin.json", "the shards hold 10 tests, but their suite has 13"),
+        ("1.json 2.json twin.json", "twin.json repeats 4 tests"),
+        ("1.json 2.json twin.json", "the shards hold 9 tests, but their suite has 13"),
         ("1.json 3.json", "shard 2/3 is missing"),
         ("1.json 2.json 3.json 2.json", "are both shard 2/3"),
         ("1.json 2.json cut.json", "cut.json is cut off"),
