@@ -1,14 +1,24 @@
-// Runs axe-core, which has been loaded before this.
+// Runs axe-core on one document: a tab's own, or a frame's.
 
-async function audit() {
+/** The rules that are about a page as a whole, and so not about a frame in it. */
+const PAGE_RULES = ["bypass", "document-title", "html-has-lang", "landmark-one-main", "page-has-heading-one", "region"];
+
+/** @param {() => void} loadAxe */
+async function audit(loadAxe) {
+  const isFrame = window !== top;
+  if (isFrame && innerWidth * innerHeight === 0) return [];
+  if (!("axe" in globalThis)) loadAxe();
   const { axe } = /** @type {{ axe: typeof import("axe-core") }} */ (/** @type {unknown} */ (globalThis));
-  // Frames would need axe-core of their own, and preloading would send requests that the page did not.
+  // Each frame gets an audit of its own, and preloading would send requests that the page did not.
   const { violations } = await axe.run(document, { resultTypes: ["violations"], iframes: false, preload: false });
-  return violations.map(({ id, impact, help, helpUrl, nodes }) => ({
-    rule: id,
-    impact: impact ?? "minor",
-    help,
-    url: helpUrl,
-    elements: nodes.map(({ target }) => target.flat().join(" ")),
-  }));
+  const place = isFrame ? ` in the frame ${location.href}` : "";
+  return violations
+    .filter(({ id }) => !(isFrame && PAGE_RULES.includes(id)))
+    .map(({ id, impact, help, helpUrl, nodes }) => ({
+      rule: id,
+      impact: impact ?? "minor",
+      help,
+      url: helpUrl,
+      elements: nodes.map(({ target }) => target.flat().join(" ") + place),
+    }));
 }

@@ -221,6 +221,7 @@ const COMMANDS = {
       : element.textContent?.trim();
   },
   checkBlank(order) {
+    if (findAll(scopeOf(order), order.target, false).length === 0) return;
     const element = locate(order, { mayBeHidden: true });
     if (!(element instanceof HTMLCanvasElement)) throw misuse(element, "a <canvas>");
     const { width, height } = element;

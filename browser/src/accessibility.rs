@@ -5,14 +5,13 @@ use std::path::PathBuf;
 
 use haibun_core::{Context, Failure, Result, Setting, Stepper, Steps, async_trait};
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::page::Page;
 use crate::settings::STORAGE;
 
 /// Unmodified, and under the Mozilla Public License 2.0: see its folder.
 const AXE: &str = include_str!("../vendor/axe-core/axe.min.js");
-const AUDIT: &str = concat!("function () {", include_str!("../scripts/audit.js"), "return audit(); }");
+const AUDIT: &str = include_str!("../scripts/audit.js");
 const AXE_SCRIPT: Setting<PathBuf> =
     Setting::without_default("AXE_SCRIPT", "An axe.min.js to use in place of the built-in one");
 const IMPACTS: [&str; 4] = ["critical", "serious", "moderate", "minor"];
@@ -57,13 +56,16 @@ async fn check(cx: Context, serious_allowed: usize, moderate_allowed: usize) -> 
         cx.attach_text("accessibility violations", "text/plain", violations.iter().map(describe).collect::<String>());
     }
     let [critical, serious, moderate, _] = counts;
-    haibun_core::check!(
-        critical + serious <= serious_allowed && moderate <= moderate_allowed,
+    if critical + serious <= serious_allowed && moderate <= moderate_allowed {
+        return Ok(());
+    }
+    let failure = Failure::new(format!(
         "the page breaks {} serious rules ({critical} of them critical) and {moderate} moderate; \
          {serious_allowed} and {moderate_allowed} are accepted",
         critical + serious,
-    );
-    Ok(())
+    ));
+    let counted = violations.iter().filter(|violation| violation.impact != "minor");
+    Err(counted.map(headline).fold(failure, Failure::help))
 }
 
 async fn audit(cx: &Context) -> Result<Vec<Violation>> {
@@ -78,11 +80,27 @@ async fn audit(cx: &Context) -> Result<Vec<Violation>> {
     if page.url() == "about:blank" {
         return Err(Failure::error("no page is open to check").help("first `go to the URL webpage`"));
     }
-    let world = page.world().await?;
-    page.call("Runtime.evaluate", json!({"expression": format!("{axe}\n;0"), "contextId": world})).await?;
-    Ok(serde_json::from_value(page.call_function(&world, AUDIT, Vec::new()).await?)?)
+    let function = format!("function () {{ {AUDIT}\nreturn audit(() => {{ {axe}\n}}); }}");
+    // A frame may come or go meanwhile.
+    page.keep_trying(async |_| {
+        let mut violations = Vec::<Violation>::new();
+        for frame in page.frames().await? {
+            for found in Vec::<Violation>::deserialize(frame.call_function(&function, Vec::new()).await?)? {
+                match violations.iter_mut().find(|known| (&known.rule, &known.impact) == (&found.rule, &found.impact)) {
+                    Some(known) => known.elements.extend(found.elements),
+                    None => violations.push(found),
+                }
+            }
+        }
+        Ok(violations)
+    })
+    .await
 }
 
-fn describe(Violation { rule, impact, help, url, elements }: &Violation) -> String {
-    format!("{impact}: {help} ({rule})\n  at {}\n  see {url}\n", elements.join("\n  at "))
+fn headline(Violation { rule, impact, help, .. }: &Violation) -> String {
+    format!("{impact}: {help} ({rule})")
+}
+
+fn describe(violation: &Violation) -> String {
+    format!("{}\n  at {}\n  see {}\n", headline(violation), violation.elements.join("\n  at "), violation.url)
 }

@@ -1,18 +1,19 @@
 //! The socket to a browser: calls to any of its tabs, and its events in order, none dropped.
 //!
-//! `thirtyfour` reaches only a browser's first tab this way, and it and `chromiumoxide` may drop events, which would let
-//! a check on the hosts that a page called pass wrongly.
+//! A dropped event would let a check on the hosts that a page called pass wrongly. `docs/browser.md` says why no
+//! WebDriver crate does this job.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::{SinkExt, StreamExt};
-use haibun_core::{Failure, Result};
+use haibun_core::{Context, Failure, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::{Connector, connect_async_tls_with_config};
 
 /// The session of the browser itself.
 pub(crate) const BROWSER: &str = "";
@@ -51,9 +52,13 @@ struct Routes {
 }
 
 impl DevTools {
-    pub(crate) async fn connect(url: &str) -> Result<Self> {
+    pub(crate) async fn connect(cx: &Context, url: &str) -> Result<Self> {
         let config = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
-        let (socket, _) = tokio_tungstenite::connect_async_with_config(url, Some(config), true).await?;
+        let mut tls = haibun_systems::http::tls_config(cx, &url.parse()?, None)?;
+        // The handshake is HTTP/1.1, so HTTP/2 must not be offered.
+        tls.alpn_protocols.clear();
+        let tls = Some(Connector::Rustls(tls.into()));
+        let (socket, _) = connect_async_tls_with_config(url, Some(config), true, tls).await?;
         let (mut sink, mut stream) = socket.split();
         let (outgoing, mut queue) = mpsc::unbounded_channel::<String>();
         let devtools = Self { outgoing, routes: Arc::default() };

@@ -9,7 +9,7 @@ use haibun_systems::process::ProcessGroup;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use super::Started;
+use super::{Started, sandbox_flag};
 use crate::settings::EXECUTABLE;
 
 /// Builds that have no windows, and open a tab in a fraction of the time.
@@ -30,8 +30,7 @@ pub(super) async fn start(cx: &Context, is_headless: bool, flags: Vec<String>) -
     let mut command = Command::new(&program);
     command.arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
     command.args(["--remote-debugging-port=0", "--no-startup-window"]);
-    // Chromium refuses to start as root with its sandbox on.
-    command.args(nix::unistd::geteuid().is_root().then_some("--no-sandbox")).args(flags);
+    command.args(sandbox_flag()).args(flags);
     command.env("TMPDIR", folder.path()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     let cannot_start =
         |why: &dyn std::fmt::Display| Failure::error(format!("cannot start {}: {why}", program.display()));

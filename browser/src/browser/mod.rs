@@ -122,11 +122,11 @@ impl Browser {
         let is_headless = cx.setting(HEADLESS)? && !has_devtools;
         let flags = flags(is_headless, has_devtools, &cx.setting(ARGS)?);
         let Started { socket, downloads, stop } = match cx.setting_if_set(REMOTE_URL)? {
-            Some(url) => remote::start(url, flags).await?,
+            Some(url) => remote::start(cx, url, flags).await?,
             None => local::start(cx, is_headless, flags).await?,
         };
         let devtools =
-            DevTools::connect(&socket).await.map_err(|failure| failure.context("cannot reach the browser"))?;
+            DevTools::connect(cx, &socket).await.map_err(|failure| failure.context("cannot reach the browser"))?;
         devtools.call(BROWSER, "Target.setAutoAttach", attach_paused()).await?;
         Ok(Self { devtools, downloads, is_headless, _stop: stop })
     }
@@ -135,6 +135,11 @@ impl Browser {
 /// Has each new tab, frame or worker wait until it is watched, so that none of its requests is missed.
 pub(crate) fn attach_paused() -> serde_json::Value {
     json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true})
+}
+
+/// Chromium refuses to start as root with its sandbox on.
+fn sandbox_flag() -> Option<&'static str> {
+    nix::unistd::geteuid().is_root().then_some("--no-sandbox")
 }
 
 /// Chromium reads only the last `--disable-features`, so the user's join ours.

@@ -1,46 +1,84 @@
 //! Borrows a browser from a WebDriver server, such as a Selenium Grid.
 
+use std::sync::mpsc;
 use std::time::Duration;
 
-use haibun_core::{Cleanup, Failure, Result};
+use haibun_core::{Cleanup, Context, Failure, Result};
+use haibun_systems::http::{client_builder, is_loopback, learn_from_url};
 use reqwest::{Client, Url};
 use serde_json::{Value, json};
+use tokio::sync::oneshot;
 
-use super::Started;
+use super::{Started, sandbox_flag};
 use crate::devtools::Fields;
 
 /// A grid ends a session that gets no WebDriver command for some minutes.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
+/// After this, a session that is not given back is left to the server's own timeout.
+const LONGEST_RETURN: Duration = Duration::from_secs(15);
 
-pub(super) async fn start(server: Url, flags: Vec<String>) -> Result<Started> {
-    haibun_systems::http::learn_from_url(server.as_str());
-    // An error means that there is a provider already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+pub(super) async fn start(cx: &Context, server: Url, mut flags: Vec<String>) -> Result<Started> {
+    learn_from_url(server.as_str());
     if matches!(server.scheme(), "ws" | "wss") {
         return Ok(Started { socket: server.into(), downloads: None, stop: Cleanup::new(|| ()) });
     }
-    let (client, sessions) = (Client::builder().build()?, format!("{}/session", server.as_str().trim_end_matches('/')));
+    flags.extend(sandbox_flag().filter(|_| is_loopback(&server)).map(String::from));
+    // Two runtimes use it, and a connection belongs to one.
+    let client = client_builder(cx, &server, None)?.pool_max_idle_per_host(0).build()?;
+    let (answer, stop) = borrow(client.clone(), &server, flags)?;
+    let answer = answer.await?.map_err(|error| {
+        Failure::from(error)
+            .context(format_args!("no WebDriver server at {server}"))
+            .help("check HAIBUN_O_WEBPLAYWRIGHT_REMOTE_URL; HAIBUN_O_HTTP_CA_FILE names a private authority")
+    })?;
+    if answer.text("/value/sessionId").is_empty() {
+        return Err(Failure::error(format!("{server} gave no browser: {}", answer.text("/value/message"))));
+    }
+    let socket = socket(&client, &server, &answer["value"]["capabilities"]).await?;
+    Ok(Started { socket, downloads: None, stop })
+}
+
+/// Asks for a session and holds it until the clean-up, even one that comes before the server's answer.
+fn borrow(
+    client: Client,
+    server: &Url,
+    flags: Vec<String>,
+) -> Result<(oneshot::Receiver<reqwest::Result<Value>>, Cleanup)> {
+    let sessions = format!("{}/session", server.as_str().trim_end_matches('/'));
     let wanted = json!({"capabilities": {"alwaysMatch": {
         "browserName": "chrome",
         "unhandledPromptBehavior": "ignore",
         "goog:chromeOptions": {"args": flags},
     }}});
-    let answer = async { Ok(client.post(&sessions).json(&wanted).send().await?.json::<Value>().await?) }.await;
-    let answer = answer.map_err(|failure: Failure| failure.context(format_args!("no WebDriver server at {server}")))?;
-    let session = match answer.text("/value/sessionId") {
-        "" => return Err(Failure::error(format!("{server} gave no browser: {}", answer.text("/value/message")))),
-        id => format!("{sessions}/{id}"),
+    let (tell, answer) = oneshot::channel();
+    let (stop, mut stopped) = oneshot::channel::<()>();
+    let (holding, given_back) = mpsc::channel::<()>();
+    let hold = async move {
+        let _holding = holding;
+        let answer = async { client.post(&sessions).json(&wanted).send().await?.json::<Value>().await }.await;
+        let id = answer.as_ref().map_or("", |answer| answer.text("/value/sessionId")).to_owned();
+        let _ = tell.send(answer);
+        if !id.is_empty() {
+            while tokio::time::timeout(KEEP_ALIVE, &mut stopped).await.is_err() {
+                tokio::spawn(client.get(format!("{sessions}/{id}/timeouts")).send());
+            }
+            let _ = client.delete(format!("{sessions}/{id}")).send().await;
+        }
     };
-    let stop = keep_until_stopped(client.clone(), session);
-    let socket = socket(&client, &server, &answer["value"]["capabilities"]).await?;
-    Ok(Started { socket, downloads: None, stop })
+    // A clean-up may block the run's own runtime, or come after it.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let give_back = Cleanup::new(move || {
+        drop(stop);
+        let _ = given_back.recv_timeout(LONGEST_RETURN);
+    });
+    std::thread::spawn(move || runtime.block_on(hold));
+    Ok((answer, give_back))
 }
 
 /// A grid relays the browser's socket. A bare driver names a port, which is open only on its own machine.
 async fn socket(client: &Client, server: &Url, capabilities: &Value) -> Result<String> {
-    let is_here = matches!(server.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
     match (capabilities.text("/se:cdp"), capabilities.text("/goog:chromeOptions/debuggerAddress")) {
-        ("", address) if is_here && !address.is_empty() => {
+        ("", address) if is_loopback(server) && !address.is_empty() => {
             let version: Value = client.get(format!("http://{address}/json/version")).send().await?.json().await?;
             Ok(version.text("/webSocketDebuggerUrl").into())
         }
@@ -48,25 +86,4 @@ async fn socket(client: &Client, server: &Url, capabilities: &Value) -> Result<S
             .help("use a Selenium Grid 4, or a chromedriver on this machine")),
         (socket, _) => Ok(socket.into()),
     }
-}
-
-fn keep_until_stopped(client: Client, session: String) -> Cleanup {
-    let harmless = format!("{session}/timeouts");
-    let keeping = tokio::spawn(async move {
-        loop {
-            tokio::time::sleep(KEEP_ALIVE).await;
-            let _ = client.get(&harmless).send().await;
-        }
-    });
-    Cleanup::new(move || {
-        keeping.abort();
-        // The caller may be on the runtime, or the runtime gone. If this fails, the server's own timeout remains.
-        let ending = std::thread::spawn(move || -> Result {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            let client = Client::builder().timeout(Duration::from_secs(10)).build()?;
-            runtime.block_on(async { client.delete(session).send().await })?;
-            Ok(())
-        });
-        let _ = ending.join();
-    })
 }

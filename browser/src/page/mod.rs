@@ -1,6 +1,7 @@
 //! The current tab, as one step uses it.
 
 mod evidence;
+mod frame;
 mod input;
 mod keyboard;
 mod navigate;
@@ -36,13 +37,18 @@ impl Page {
         if stepper.session.is_none() {
             stepper.session = Some(Session::open(cx).await?);
         }
-        Ok(Self::if_open(&stepper, cx).expect("it has just been opened"))
+        let page = Self::if_open(&stepper, cx).expect("it has just been opened");
+        page.with(|record| record.tabs[record.current].steps += 1);
+        Ok(page)
     }
 
     /// For a step that acts, and so is the cause of what the page does next.
     pub(crate) async fn to_act(cx: &Context) -> Result<Self> {
         let page = Self::to_watch(cx).await?;
-        page.with(|record| record.cause = Reporter::clone(cx));
+        page.with(|record| {
+            record.cause = Reporter::clone(cx);
+            record.popup_numbers = Some((record.current + record.tab().steps, record.tabs.len()));
+        });
         Ok(page)
     }
 
@@ -68,7 +74,12 @@ impl Page {
 
     /// Calls the current tab.
     pub(crate) async fn call(&self, method: &str, params: Value) -> Result<Value> {
-        let answer = self.devtools.call(&self.record.borrow().tab().session, method, params);
+        let session = self.record.borrow().tab().session.clone();
+        self.call_in(&session, method, params).await
+    }
+
+    pub(crate) async fn call_in(&self, session: &str, method: &str, params: Value) -> Result<Value> {
+        let answer = self.devtools.call(session, method, params);
         let time = self.timeout.max(PATIENCE);
         let silent = |_| Err(Failure::no_answer(format!("the page did not answer within {time:?}")));
         timeout(time, answer).await.unwrap_or_else(silent)

@@ -62,16 +62,16 @@ impl Page {
     }
 
     pub(super) async fn try_once(&self, command: &Command<'_>, is_last: bool) -> Result<Value> {
-        let world = self.world().await?;
+        let frame = self.main_frame().await?;
         let mut order = json!(command);
         (order["within"], order["isLast"]) = (json!(self.within), is_last.into());
         let mut arguments = vec![json!({"value": command.name}), json!({"value": order})];
         if let Some(node) = &command.subject {
             let found =
-                self.call("DOM.resolveNode", json!({"backendNodeId": node, "executionContextId": world})).await?;
+                self.call("DOM.resolveNode", json!({"backendNodeId": node, "executionContextId": frame.world})).await?;
             arguments.push(json!({"objectId": found["object"]["objectId"]}));
         }
-        let mut answer = self.call_function(&world, FUNCTION, arguments).await?;
+        let mut answer = frame.call_function(FUNCTION, arguments).await?;
         if answer["metPassword"] == true {
             [command.text, answer.text("/value")].into_iter().for_each(|secret| self.cx.mark_secret(secret));
         }
@@ -87,27 +87,5 @@ impl Page {
         };
         let help = answer.items("/help").iter().map(|help| help.text("").to_owned());
         Err(help.fold(Failure::of(kind, why.to_owned()), Failure::help))
-    }
-
-    /// The id of our own JavaScript world in the current document, which the page can neither see nor tamper with.
-    pub(crate) async fn world(&self) -> Result<Value> {
-        let world = json!({"frameId": self.record.borrow().tab().frame, "worldName": "haibun"});
-        Ok(self.call("Page.createIsolatedWorld", world).await?["executionContextId"].take())
-    }
-
-    pub(crate) async fn call_function(&self, world: &Value, function: &str, arguments: Vec<Value>) -> Result<Value> {
-        let call = json!({
-            "functionDeclaration": function,
-            "arguments": arguments,
-            "executionContextId": world,
-            "awaitPromise": true,
-            "returnByValue": true,
-        });
-        let mut answer = self.call("Runtime.callFunctionOn", call).await?;
-        match answer.text("/exceptionDetails/exception/description").lines().next() {
-            Some(exception) => Err(Failure::no_answer(format!("the page could not be read: {exception}"))),
-            None if answer.get("exceptionDetails").is_some() => Err(Failure::no_answer("the page could not be read")),
-            None => Ok(answer["result"]["value"].take()),
-        }
     }
 }

@@ -21,6 +21,8 @@ pub(crate) struct Record {
     pub(crate) cause: Reporter,
     /// Those of its tabs, frames and workers.
     sessions: HashSet<String>,
+    /// For the session of each frame that has a process of its own, the session that it is in.
+    frame_parents: HashMap<String, String>,
     /// The origin of each frame.
     frames: HashMap<String, String>,
     /// Why the test cannot go on.
@@ -29,6 +31,8 @@ pub(crate) struct Record {
     pub(crate) current: usize,
     /// How far the tab that a page has asked for will be, when it appears.
     pub(crate) popup: Option<Stage>,
+    /// The number that Haibun 3 would give a popup of the last action, and the number that it gets here.
+    pub(crate) popup_numbers: Option<(usize, usize)>,
     pub(crate) viewport: Value,
     pub(crate) visited: Vec<String>,
     pub(crate) network: Network,
@@ -49,11 +53,13 @@ impl Record {
             context: context.into(),
             cause,
             sessions: HashSet::new(),
+            frame_parents: HashMap::new(),
             frames: HashMap::new(),
             lost: None,
             tabs: Vec::new(),
             current: 0,
             popup: None,
+            popup_numbers: None,
             viewport,
             visited: Vec::new(),
             network,
@@ -66,6 +72,12 @@ impl Record {
 
     pub(crate) fn tab(&self) -> &Tab {
         &self.tabs[self.current]
+    }
+
+    /// `session`, and then those of the frames in it, at any depth.
+    pub(crate) fn sessions_under(&self, session: &str) -> Vec<String> {
+        let inner = self.frame_parents.iter().filter(|(_, parent)| *parent == session);
+        [session.into()].into_iter().chain(inner.flat_map(|(inner, _)| self.sessions_under(inner))).collect()
     }
 
     /// Sends `traceparent` to `origin` from now on.
@@ -93,7 +105,7 @@ impl Record {
         let download = || self.downloads.iter().position(|(id, _)| id == params.text("/guid"));
         match method.as_str() {
             _ if session != BROWSER && !self.sessions.contains(session) => return false,
-            "Target.attachedToTarget" if session != BROWSER || self.owns(&params["targetInfo"]) => self.attach(params),
+            "Target.attachedToTarget" if session != BROWSER || self.owns(&params["targetInfo"]) => self.attach(event),
             "Target.detachedFromTarget" if self.sessions.remove(params.text("/sessionId")) => {
                 self.detach(params.text("/sessionId"));
             }
@@ -121,7 +133,7 @@ impl Record {
         target["browserContextId"] == *self.context && target["type"] != "browser_ui" && !is_the_browsers_own
     }
 
-    fn attach(&mut self, params: &Value) {
+    fn attach(&mut self, Event { params, session: parent, .. }: &Event) {
         let (session, target) = (params.text("/sessionId"), params.text("/targetInfo/targetId"));
         let tell = |method, params| self.devtools.tell(session, method, params);
         let kind = params.text("/targetInfo/type");
@@ -133,6 +145,9 @@ impl Record {
             tell("Page.enable", json!({}));
             tell("Log.enable", json!({}));
             tell("Page.setInterceptFileChooserDialog", json!({"enabled": true}));
+        }
+        if kind == "iframe" {
+            self.frame_parents.insert(session.into(), parent.clone());
         }
         if kind == "page" {
             tell("Emulation.setDeviceMetricsOverride", self.viewport.clone());
@@ -150,6 +165,7 @@ impl Record {
     }
 
     fn detach(&mut self, session: &str) {
+        self.frame_parents.remove(session);
         self.network.abandon(|sender, _| sender == session);
         self.tabs.iter_mut().filter(|tab| tab.session == session).for_each(Tab::close);
         if !self.tab().is_open {

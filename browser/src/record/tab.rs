@@ -21,6 +21,8 @@ pub(crate) struct Tab {
     pub(crate) stage: Stage,
     /// How often its URL has been set.
     pub(crate) arrivals: u32,
+    /// How many steps have used it.
+    pub(crate) steps: usize,
     pub(crate) is_open: bool,
     /// Whether it shows a page, and not the browser's account of a failure to get one.
     pub(crate) is_reachable: bool,
@@ -30,7 +32,7 @@ pub(crate) struct Tab {
 impl Tab {
     pub(super) fn new(session: &str, frame: &str, stage: Stage) -> Self {
         let (session, frame, url) = (session.into(), frame.into(), "about:blank".into());
-        Self { session, frame, url, stage, arrivals: 0, is_open: true, is_reachable: true, load: None }
+        Self { session, frame, url, stage, arrivals: 0, steps: 0, is_open: true, is_reachable: true, load: None }
     }
 
     pub(super) fn close(&mut self) {

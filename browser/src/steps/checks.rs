@@ -1,12 +1,15 @@
 //! Steps that look at the page.
 
-use haibun_core::{Context, Failure, Name, Result, Steps, Value, Word, check};
+use std::time::Duration;
+
+use haibun_core::{Context, Failure, FailureKind, Name, Result, Steps, Value, Word, check};
 
 use crate::WebPlaywright;
 use crate::devtools::Fields;
 use crate::page::{Command, Page};
 use crate::target::Target;
 
+const CANVAS_TIMEOUT: Duration = Duration::from_secs(1);
 const DIALOG_FIELDS: [&str; 3] = ["message", "type", "defaultValue"];
 
 pub(super) fn add(steps: &mut Steps<WebPlaywright>) {
@@ -16,7 +19,7 @@ pub(super) fn add(steps: &mut Steps<WebPlaywright>) {
     steps.about("Checks that an element has this `data-testid`.");
     steps.step("cookie {name} is {value}", cookie_is).action("cookieIs").about("Checks one of the browser's cookies.");
     steps.step("canvas {what} is empty", canvas_is_empty).action("canvasIsEmpty");
-    steps.about("Checks that nothing is drawn on the canvas that a selector finds.");
+    steps.about("Checks that nothing is drawn on the canvas that a selector finds, if it finds one.");
     steps.step("accept next dialog to {where}", accept_dialog).action("captureDialog");
     steps.about("Accepts the next dialog, and puts its message, type and defaultValue in a variable.");
     steps.step("dialog {what} {type} says {value}", dialog_says).action("dialogIs");
@@ -54,7 +57,18 @@ async fn cookie_is(cx: Context, name: Word, expected: String) -> Result {
 }
 
 async fn canvas_is_empty(cx: Context, canvas: Value) -> Result {
-    Page::to_check(&cx).await?.run(Command::new("checkBlank").on(Target::selector(&canvas))).await.map(drop)
+    let page = Page::to_check(&cx).await?;
+    let mut finder = Page::to_watch(&cx).await?;
+    finder.timeout = CANVAS_TIMEOUT;
+    // Pages clear a drawing by removing its canvas, so in Haibun one that is not there is empty.
+    match finder.run(Command::new("exist").on(Target::selector(&canvas))).await {
+        Err(absent) if absent.kind() == FailureKind::False => {
+            cx.warn(format!("no canvas counts as an empty one: {}", absent.message()));
+            Ok(())
+        }
+        Err(failure) => Err(failure),
+        Ok(_) => page.run(Command::new("checkBlank").on(Target::selector(&canvas))).await.map(drop),
+    }
 }
 
 async fn accept_dialog(cx: Context, variable: Name) -> Result {

@@ -7,6 +7,7 @@ use haibun_core::{Context, Failure, Result, Steps, Word, check};
 
 use crate::WebPlaywright;
 use crate::page::{Command, Page};
+use crate::record::Record;
 
 const TAB_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -25,13 +26,28 @@ pub(super) fn add(steps: &mut Steps<WebPlaywright>) {
 }
 
 async fn new_tab(cx: Context) -> Result {
-    Page::to_act(&cx).await?.open_tab().await
+    let page = Page::to_act(&cx).await?;
+    page.with(|record| record.popup_numbers = None);
+    page.open_tab().await
 }
 
-async fn on_tab(cx: Context, index: usize) -> Result {
+/// Haibun 3 counts a popup once for each step that used its opener, so its suites call the first popup 2 or more.
+/// That number stands for the popup until the next action, unless a tab really has it.
+fn index_of(cx: &Context, record: &Record, number: usize) -> usize {
+    match record.popup_numbers {
+        Some((old, index)) if old == number && number > index && record.tabs.len() == index + 1 => {
+            cx.warn(format!("the popup is tab {index}; only Haibun 3 calls it {number}"));
+            index
+        }
+        _ => number,
+    }
+}
+
+async fn on_tab(cx: Context, number: usize) -> Result {
     let page = Page::to_watch(&cx).await?;
     page.keep_trying(async |_| {
         page.with(|record| {
+            let index = index_of(&cx, record, number);
             check!(index < record.tabs.len(), "there is no tab {index}; the last is {}", record.tabs.len() - 1);
             check!(record.tabs[index].is_open, "tab {index} has closed");
             record.current = index;
@@ -42,12 +58,13 @@ async fn on_tab(cx: Context, index: usize) -> Result {
     page.call("Page.bringToFront", serde_json::json!({})).await.map(drop)
 }
 
-async fn current_tab_is(cx: Context, index: usize) -> Result {
+async fn current_tab_is(cx: Context, number: usize) -> Result {
     let mut page = Page::to_check(&cx).await?;
     page.timeout = page.timeout.min(TAB_TIMEOUT);
     page.keep_trying(async |_| {
-        let current = page.record.borrow().current;
-        check!(current == index, "the current tab is {current}, not {index}");
+        let record = page.record.borrow();
+        let current = record.current;
+        check!(current == index_of(&cx, &record, number), "the current tab is {current}, not {number}");
         Ok(())
     })
     .await

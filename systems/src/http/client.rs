@@ -105,20 +105,24 @@ impl Client {
     }
 
     fn pool(&mut self, cx: &Context, url: &Url) -> Result<reqwest::Client> {
-        let (is_secure, is_loopback) = (url.scheme() == "https", is_loopback(url));
-        let slot = &mut self.pools[usize::from(is_secure)][usize::from(is_loopback)];
+        let slot = &mut self.pools[usize::from(url.scheme() == "https")][usize::from(is_loopback(url))];
         if let Some(pool) = slot {
             return Ok(pool.clone());
         }
-        let tls = if is_secure { tls::config(cx, self.ca_file.as_deref()) } else { tls::unused() }?;
-        let builder = reqwest::Client::builder().tls_backend_preconfigured(tls).redirect(redirect::Policy::none());
-        // A proxy's loopback is another machine's.
-        let builder = if is_loopback { builder.no_proxy() } else { builder };
+        let builder = client_builder(cx, url, self.ca_file.as_deref())?.redirect(redirect::Policy::none());
         Ok(slot.insert(builder.build()?).clone())
     }
 }
 
-fn is_loopback(url: &Url) -> bool {
+/// The start of a client for `url`'s server, with the TLS of [`tls::tls_config`].
+pub fn client_builder(cx: &Context, url: &Url, ca_file: Option<&str>) -> Result<reqwest::ClientBuilder> {
+    let builder = reqwest::Client::builder().tls_backend_preconfigured(tls::tls_config(cx, url, ca_file)?);
+    // A proxy's loopback is another machine's.
+    Ok(if is_loopback(url) { builder.no_proxy() } else { builder })
+}
+
+/// Whether `url` names this machine.
+pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
     match host.parse::<IpAddr>() {
         Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),

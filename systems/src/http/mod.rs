@@ -25,11 +25,13 @@ use haibun_core::{Context, Failure, Result, Setting, Stepper, Steps, async_trait
 use reqwest::header::HeaderMap;
 
 use client::Client;
+pub use client::{client_builder, is_loopback};
 pub use cookies::{Cookie, Page, share_with};
 pub use message::learn_from_url;
 use message::{Request, Response};
 pub use observed::Observed;
 pub use span::{client_span, record_status};
+pub use tls::tls_config;
 
 const BASE_URL: Setting<String> = Setting::without_default("BASE_URL", "What stands before a URL that has no scheme");
 const TIMEOUT: Setting<Interval> = Setting::new("TIMEOUT", "30s", "How long a request may take, with its redirects");

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use haibun_core::{Context, Failure, Result, Setting};
+use reqwest::Url;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -20,14 +21,18 @@ pub(super) const CLIENT_CERTIFICATE: Setting<String> =
 #[derive(Default)]
 struct Loaded(Mutex<HashMap<Option<String>, ClientConfig>>);
 
+/// What a connection to `url` trusts and presents, by the `http` stepper's settings. `ca_file` takes the place of one.
+pub fn tls_config(cx: &Context, url: &Url, ca_file: Option<&str>) -> Result<ClientConfig> {
+    if matches!(url.scheme(), "https" | "wss") { config(cx, ca_file) } else { unused() }
+}
+
 /// For a client that speaks no TLS, and so need trust nobody.
-pub(super) fn unused() -> Result<ClientConfig> {
+fn unused() -> Result<ClientConfig> {
     let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
     Ok(builder.with_root_certificates(RootCertStore::empty()).with_no_client_auth())
 }
 
-/// `ca_file` takes the place of the setting.
-pub(super) fn config(cx: &Context, ca_file: Option<&str>) -> Result<ClientConfig> {
+fn config(cx: &Context, ca_file: Option<&str>) -> Result<ClientConfig> {
     let ca_file = ca_file.map(String::from).or(cx.setting_if_set(CA_FILE)?);
     let loaded = cx.shared::<Loaded>();
     let mut loaded = loaded.0.lock().unwrap_or_else(PoisonError::into_inner);
