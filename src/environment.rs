@@ -10,7 +10,7 @@ use haibun_core::{Diagnostic, Text, secret};
 use crate::config::{Config, text_of};
 
 /// The names after `HAIBUN_`. The last five are Haibun's, for things that we do not have; they change nothing.
-const KNOWN: [&str; 13] = [
+const KNOWN: [&str; 14] = [
     "ENV",
     "CONTINUE_AFTER_ERROR",
     "STEP_DELAY",
@@ -19,6 +19,7 @@ const KNOWN: [&str; 13] = [
     "RUN_POLICY",
     "PROFILE",
     "STATE_DIR",
+    "COMMIT",
     "STAY",
     "LOG_FOLLOW",
     "KEY",
