@@ -38,7 +38,9 @@ impl AttemptResult {
     pub(super) fn verdict(&self, run: &Run) -> Verdict {
         let retried = self.node.attempt().is_some_and(|attempt| attempt.number > 1);
         let forgiven = || {
-            let forgive = run.options.forgive.as_ref().zip(self.outcome.failure.as_ref());
+            // A tear-down that failed too must not hide behind the first failure.
+            let forgive =
+                run.options.forgive.as_ref().zip(self.outcome.failure.as_ref().filter(|_| self.failures <= 1));
             self.may_differ() && forgive.is_some_and(|(forgive, failure)| forgive(self.test(), failure))
         };
         let (status, fails_run) = match self.outcome.status {

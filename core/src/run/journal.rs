@@ -41,6 +41,7 @@ struct State {
     closed: bool,
     results: Vec<AttemptResult>,
     steps_passed: u64,
+    failures: u32,
     /// The top-level steps and hooks that the open scenario has begun.
     begun: unrun::Begun,
     passed_on: Vec<Arc<Node>>,
@@ -70,6 +71,8 @@ pub(super) struct AttemptResult {
     pub(super) span: crate::event::SpanContext,
     pub(super) outcome: Outcome,
     pub(super) steps_passed: u64,
+    /// How many of its top-level steps, finalizers and hooks failed.
+    pub(super) failures: u32,
 }
 
 impl Journal {
@@ -310,10 +313,15 @@ impl State {
             NodeKind::Step(step) if matches!(step.id, StepId::Top(_)) && outcome.status == Status::Passed => {
                 self.steps_passed += 1;
             }
+            NodeKind::Step(_) | NodeKind::Hook(_) if outcome.status.is_failure() => {
+                let above = node.parent.as_ref().map(|parent| &parent.kind);
+                self.failures += u32::from(matches!(above, Some(NodeKind::Attempt(_) | NodeKind::Scenario(_))));
+            }
             NodeKind::Attempt(_) => {
                 let (span, steps_passed) =
                     (self.begun.scenario.take().unwrap_or(node.context), std::mem::take(&mut self.steps_passed));
-                self.results.push(AttemptResult { node: node.clone(), span, outcome: outcome.clone(), steps_passed });
+                let (outcome, failures) = (outcome.clone(), std::mem::take(&mut self.failures));
+                self.results.push(AttemptResult { node: node.clone(), span, outcome, steps_passed, failures });
             }
             _ => {}
         }

@@ -102,5 +102,5 @@ pub(super) fn attempt(
     }
     let outcome = outcome(report(&node, &test.lead_out));
     run.emit(&node, EventKind::Finished(outcome.clone()));
-    AttemptResult { span: node.context, node, outcome, steps_passed: 0 }
+    AttemptResult { span: node.context, node, outcome, steps_passed: 0, failures: 0 }
 }
