@@ -13,7 +13,7 @@ use haibun_reports::Format;
 
 use crate::commands::init::InitArgs;
 use crate::config::Dialect;
-use crate::distribute::{PoolArgs, ShardArgs};
+use crate::distribute::{PoolArgs, ShardArgs, WorkerArgs};
 use crate::libtest::LibtestArgs;
 use crate::memory::{MemoryArgs, MemoryCommand};
 use crate::select::Order;
@@ -61,6 +61,9 @@ pub(crate) enum Command {
         /// What each shard's `--format json:FILE` wrote
         #[arg(required = true)]
         files: Vec<PathBuf>,
+        /// Exit with 2 unless they hold this many tests; for reports that are no shards, such as nextest's
+        #[arg(long, value_name = "N")]
+        expect_tests: Option<usize>,
         #[command(flatten)]
         output: OutputArgs,
         #[command(flatten)]
@@ -70,6 +73,9 @@ pub(crate) enum Command {
     },
     /// Run tests on several hosts, over SSH
     Pool(Box<PoolArgs>),
+    /// What a pool starts on each of its workers
+    #[command(hide = true)]
+    PoolWorker(WorkerArgs),
     #[command(flatten)]
     Memory(MemoryCommand),
     #[cfg(feature = "otel")]
@@ -245,6 +251,7 @@ impl OutputArgs {
 
 /// `defaults` are a runner's own flags. They apply to the commands that take those of `run`.
 pub(crate) fn parse(defaults: &[OsString], mut args: Vec<OsString>) -> Result<Command, clap::Error> {
+    let words = args.clone();
     let command = args
         .first()
         .and_then(|first| first.to_str())
@@ -253,5 +260,8 @@ pub(crate) fn parse(defaults: &[OsString], mut args: Vec<OsString>) -> Result<Co
         args.splice(at..at, defaults.iter().cloned());
     }
     let Cli { command, run } = Cli::try_parse_from(std::iter::once("haibun".into()).chain(args))?;
-    Ok(command.unwrap_or(Command::Run(Box::new(run))))
+    Ok(match command {
+        Some(Command::Pool(pool)) => Command::Pool(Box::new(pool.given_as(words))),
+        other => other.unwrap_or(Command::Run(Box::new(run))),
+    })
 }

@@ -15,6 +15,7 @@ type Filter = Box<dyn FnMut(&Test) -> bool>;
 pub struct Runner {
     pub(crate) steppers: RegistryBuilder,
     pub(crate) monitors: Vec<Box<dyn Monitor>>,
+    pub(crate) reviewers: Vec<Box<dyn haibun_reports::Reviewer>>,
     pub(crate) default_args: Vec<OsString>,
     pub(crate) default_paths: Vec<String>,
     pub(crate) filter: Option<Filter>,
@@ -38,6 +39,7 @@ impl Runner {
         Self {
             steppers,
             monitors: Vec::new(),
+            reviewers: Vec::new(),
             default_args: Vec::new(),
             default_paths: Vec::new(),
             filter: None,

@@ -31,10 +31,11 @@ enum Prepared {
 }
 
 pub(crate) fn run(mut args: RunArgs, mut runner: Runner) -> u8 {
-    libtest::adapt(&mut args);
-    if args.paths.is_empty() {
-        args.paths = std::mem::take(&mut runner.default_paths);
+    adapt(&mut args, &mut runner);
+    if !args.libtest.list {
+        args.output.reports().iter().for_each(haibun_reports::Format::remove_stale);
     }
+    let stack_budget = crate::address_space::economize();
     let mut session = Session::default();
     let plan = match session.prepare(&args, &mut runner) {
         Ok(Prepared::Done(exit_code)) => return exit_code,
@@ -46,7 +47,7 @@ pub(crate) fn run(mut args: RunArgs, mut runner: Runner) -> u8 {
         Ok(reports) => reports,
         Err(error) => return show_errors(plan.err().into_iter().flatten().chain([error])),
     };
-    reviewers.into_iter().for_each(|reviewer| _ = reports.reviewer(reviewer));
+    reviewers.into_iter().chain(runner.reviewers).for_each(|reviewer| _ = reports.reviewer(reviewer));
     // The reports come last, so that they record what the other monitors conclude.
     monitors.extend(runner.monitors);
     monitors.push(Box::new(reports));
@@ -56,7 +57,7 @@ pub(crate) fn run(mut args: RunArgs, mut runner: Runner) -> u8 {
         Err(error) => return show_errors([Diagnostic::new(format!("cannot start the runtime: {error}"))]),
     };
     let guard = runner.is_main.then(ExitGuard::new);
-    let ended = run::run(plan, options, &runtime, &mut monitors);
+    let ended = run::run(plan, Options { stack_budget, ..options }, &runtime, &mut monitors);
     drop(guard);
     show_errors(ended.unreported);
     // An abandoned step may never give its blocking task back.
@@ -66,6 +67,14 @@ pub(crate) fn run(mut args: RunArgs, mut runner: Runner) -> u8 {
         std::mem::forget(ended.plan);
     }
     ended.summary.exit_code
+}
+
+/// Completes the arguments before anything reads them.
+pub(crate) fn adapt(args: &mut RunArgs, runner: &mut Runner) {
+    libtest::adapt(args);
+    if args.paths.is_empty() {
+        args.paths = std::mem::take(&mut runner.default_paths);
+    }
 }
 
 /// The runtime for steps, and its owner unless it is the user's.
@@ -89,18 +98,7 @@ impl Session {
         self.report_options.trace_url = self.report_options.trace_url.take().or(project.config.trace_url.clone());
         self.report_options.suggest_rerun = self.options.rerun.is_none() && !args.running.no_rerun;
 
-        let registry = project.registry(std::mem::take(&mut runner.steppers))?;
-        let Loaded { mut plan, syntax_errors, entries, settings } = project.load(registry, &args.select)?;
-        self.options.environment.extend(entries);
-        self.options.settings = settings;
-        if !syntax_errors.is_empty() {
-            return Err(syntax_errors.into());
-        }
-        let last_failed = LastFailed::new(&project.state_dir, project.profile.as_deref());
-        if let Some(wanted) = &mut runner.filter {
-            select::narrow(&mut plan, "the runner's filter", wanted)?;
-        }
-        select::select(&mut plan, &args.select, &last_failed)?;
+        let mut plan = plan(args, &project, runner, &mut self.options)?;
         self.report_options.shard = distribute::shard(&args.shard, &mut plan, &mut self.options)?;
         if let Some(exit_code) = libtest::apply(args, &project, &mut plan, &mut self.options)? {
             return Ok(Prepared::Done(exit_code));
@@ -112,10 +110,31 @@ impl Session {
         self.options.trace.limits_reruns = project.config.rerun.collect_traces == Some(false);
         // Under nextest or in a pool, processes run side by side, and each knows only a part of the result.
         if !self.options.dry_run && self.options.lock_folder.is_none() && args.shard.piece.is_none() {
-            self.monitors.push(Box::new(last_failed));
+            self.monitors.push(Box::new(LastFailed::new(&project.state_dir, project.profile.as_deref())));
         }
         Ok(Prepared::Run(plan))
     }
+}
+
+/// The selected tests. The values that they run with go into `options`.
+pub(crate) fn plan(
+    args: &RunArgs,
+    project: &Project,
+    runner: &mut Runner,
+    options: &mut Options,
+) -> Result<Plan, Errors> {
+    let registry = project.registry(std::mem::take(&mut runner.steppers))?;
+    let Loaded { mut plan, syntax_errors, entries, settings } = project.load(registry, &args.select)?;
+    options.environment.extend(entries);
+    options.settings = settings;
+    if !syntax_errors.is_empty() {
+        return Err(syntax_errors.into());
+    }
+    if let Some(wanted) = &mut runner.filter {
+        select::narrow(&mut plan, "the runner's filter", wanted)?;
+    }
+    select::select(&mut plan, &args.select, &LastFailed::new(&project.state_dir, project.profile.as_deref()))?;
+    Ok(plan)
 }
 
 /// A flag beats a `HAIBUN_*` variable, which beats the file.

@@ -1,7 +1,7 @@
 //! Makes one run of the shards of a suite.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 use std::mem::take;
 use std::path::PathBuf;
@@ -42,6 +42,11 @@ pub fn merge(parts: Vec<(PathBuf, RunRecord)>) -> RunRecord {
         None => merger.fail("there is no report to merge".into(), "name the shards' `json` reports"),
         Some(Suite { shard: Some(whole), .. }) => merger.expect(&whole, &shards),
         Some(_) => {}
+    }
+    // A part may check nothing, as an empty shard does. The whole may not.
+    let RunRecord { run, ending, .. } = &merger.merged;
+    if ending.exit_code == 0 && ending.summary.steps_passed == 0 && !run.dry_run {
+        merger.fail("nothing was checked: no step passed".into(), "a run is green only if a step has run and passed");
     }
     merger.finish()
 }
@@ -190,12 +195,42 @@ impl Merger {
         run.host = (!self.hosts.is_empty()).then(|| list(self.hosts.iter().cloned(), self.hosts.len(), NAMED));
         ending.summary.duration_ms = self.end_us.saturating_sub(run.start_us) / 1000;
         let (mut notes, mut errors) = (HashSet::new(), HashSet::new());
+        add_up_receipts(&mut ending.notes);
         ending.notes.retain(|note| notes.insert(note.clone()));
         ending
             .errors
             .retain(|error| errors.insert((error.message.clone(), error.place.as_ref().map(ToString::to_string))));
         RunRecord { version: VERSION, tests, hooks, run, ending }
     }
+}
+
+/// Makes one note for each collector of the parts' notes like `otel: 9 spans, 1 log record accepted by URL`.
+fn add_up_receipts(notes: &mut Vec<String>) {
+    let mut sums = BTreeMap::<String, Vec<(String, u64)>>::new();
+    notes.retain(|note| {
+        let Some((collector, amounts)) = read_receipt(note) else { return true };
+        let known = sums.entry(collector.into()).or_default();
+        for (noun, number) in amounts {
+            match known.iter_mut().find(|(other, _)| other == noun) {
+                Some((_, sum)) => *sum = sum.saturating_add(number),
+                None => known.push((noun.into(), number)),
+            }
+        }
+        false
+    });
+    notes.extend(sums.into_iter().map(|(collector, amounts)| {
+        let amounts: Vec<_> = amounts.iter().map(|(noun, sum)| count(*sum, noun)).collect();
+        format!("otel: {} accepted by {collector}", amounts.join(", "))
+    }));
+}
+
+fn read_receipt(note: &str) -> Option<(&str, Vec<(&str, u64)>)> {
+    let (amounts, collector) = note.strip_prefix("otel: ")?.split_once(" accepted by ")?;
+    let amounts = amounts.split(", ").map(|amount| {
+        let (number, noun) = amount.split_once(' ')?;
+        Some((noun.trim_end_matches('s'), number.parse().ok()?))
+    });
+    Some((collector, amounts.collect::<Option<_>>()?))
 }
 
 /// Adds those of `more` that `known` lacks, and gives the index of each.

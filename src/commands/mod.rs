@@ -27,8 +27,11 @@ fn attempt(command: Command, runner: Runner) -> Result<u8, Errors> {
         Command::Steps { word, markdown, project } => steps::list(word.as_deref(), markdown, enter(&project)?, runner),
         Command::Init(args) => Ok(init::init(&args)?),
         Command::Report { file, output } => saved::report(&file, &output),
-        Command::Merge { files, output, project, memory } => saved::merge(&files, &output, enter(&project)?, &memory),
+        Command::Merge { files, expect_tests, output, project, memory } => {
+            saved::merge(&files, expect_tests, &output, enter(&project)?, &memory)
+        }
         Command::Pool(args) => crate::distribute::pool(*args, runner),
+        Command::PoolWorker(args) => crate::distribute::work(args, runner),
         Command::Memory(command) => crate::memory::perform(command, runner),
         #[cfg(feature = "otel")]
         Command::Otel(command) => Ok(command.run()?),

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use haibun_core::Diagnostic;
+use haibun_reports::record::ErrorRecord;
+use haibun_reports::words::count;
 use haibun_reports::{ReportOptions, Reports, RunRecord};
 
 use crate::cli::{OutputArgs, ProjectArgs};
@@ -19,6 +21,7 @@ pub(super) fn report(file: &Path, output: &OutputArgs) -> Result<u8, Errors> {
 
 pub(super) fn merge(
     files: &[PathBuf],
+    expected_tests: Option<usize>,
     output: &OutputArgs,
     project: &ProjectArgs,
     memory: &MemoryArgs,
@@ -33,7 +36,22 @@ pub(super) fn merge(
     if !errors.is_empty() {
         return Err(errors.into());
     }
-    Ok(reports.replay(haibun_reports::merge(parts.into_iter().flatten().collect()))?)
+    let are_shards = parts.iter().flatten().any(|(_, part)| part.run.shard.is_some());
+    let mut merged = haibun_reports::merge(parts.into_iter().flatten().collect());
+    let (tests, ending) = (merged.tests.len(), &mut merged.ending);
+    match expected_tests {
+        Some(expected) if expected != tests => {
+            let message = format!("the reports hold {}, and --expect-tests asks for {expected}", count(tests, "test"));
+            let help = vec!["a report is missing, or is left from an earlier run".into()];
+            ending.errors.push(ErrorRecord { message, place: None, help });
+            ending.exit_code = 2;
+        }
+        None if !are_shards => ending.notes.push(
+            "these reports are no shards, so a missing one would not be noticed; `--expect-tests N` checks that".into(),
+        ),
+        _ => {}
+    }
+    Ok(reports.replay(merged)?)
 }
 
 /// Opening a report removes a stale one. So it follows reading, since an output may be an input, and precedes any error.

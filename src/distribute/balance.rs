@@ -96,7 +96,8 @@ mod tests {
             // Eight equal loads, each cut at random, so that the best is known.
             let mut weights = Vec::new();
             for _ in 0..8 {
-                let mut cuts: Vec<_> = (0..random.usize(..6)).map(|_| random.u64(..10_000)).chain([0, 10_000]).collect();
+                let mut cuts: Vec<_> =
+                    (0..random.usize(..6)).map(|_| random.u64(..10_000)).chain([0, 10_000]).collect();
                 cuts.sort_unstable();
                 weights.extend(cuts.windows(2).map(|pair| pair[1] - pair[0]));
             }

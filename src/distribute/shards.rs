@@ -59,7 +59,7 @@ impl ShardArgs {
 /// Narrows and orders the plan.
 pub(crate) fn shard(args: &ShardArgs, plan: &mut Plan, options: &mut Options) -> Result<Option<Shard>, Diagnostic> {
     if let Some(piece) = &args.piece {
-        return piece.apply(plan, options).map(Some);
+        return piece.apply(plan, options).map(|()| Some(Shard::default()));
     }
     let timings = args.apply_timings(plan, options)?;
     let Some(Fraction { index, count }) = args.shard else { return Ok(None) };

@@ -13,6 +13,12 @@ type Reviewers = Result<Vec<Box<dyn Reviewer>>, Diagnostic>;
 #[derive(clap::Args, Clone, Default)]
 pub(crate) struct MemoryArgs {}
 
+impl MemoryArgs {
+    pub(crate) fn for_worker(&self) -> Self {
+        Self {}
+    }
+}
+
 #[derive(clap::Subcommand)]
 pub(crate) enum MemoryCommand {}
 

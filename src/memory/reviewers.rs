@@ -97,6 +97,11 @@ pub(crate) fn for_merge(args: &MemoryArgs, project: &Project) -> Result<Reviewer
 }
 
 impl MemoryArgs {
+    /// A pool's worker only forgives. The pool itself records and compares.
+    pub(crate) fn for_worker(&self) -> Self {
+        Self { no_quarantine: self.no_quarantine, ..Self::default() }
+    }
+
     fn quarantine(&self, project: &Project) -> Option<Quarantine> {
         (project.config.quarantine.enabled && !self.no_quarantine).then(|| quarantine(project))
     }

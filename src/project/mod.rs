@@ -40,6 +40,7 @@ pub(crate) struct Project {
     /// The first base.
     pub(crate) base: PathBuf,
     pub(crate) config: Config,
+    pub(crate) config_file: Option<PathBuf>,
     pub(crate) environment: Environment,
     pub(crate) profile: Option<String>,
     /// Where runs are remembered. It is made only when something is written there.
@@ -68,7 +69,8 @@ impl Project {
             args.config.as_ref().map(|path| if path.is_dir() { path.join("config.json") } else { path.clone() });
         let found =
             || [&*base, Path::new("")].map(|folder| folder.join("config.json")).into_iter().find(|path| path.is_file());
-        let mut config = named.or_else(found).map(|path| Config::load(&path)).transpose()?.unwrap_or_default();
+        let config_file = named.or_else(found);
+        let mut config = config_file.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         let profile = args.profile.clone().or(environment.get("PROFILE")?);
         profile.iter().try_for_each(|name| config.use_profile(name))?;
         let state_dir = args.state_dir.clone().or(environment.get("STATE_DIR")?).or(config.state_dir.clone());
@@ -81,12 +83,18 @@ impl Project {
             state_dir: state_dir.unwrap_or_else(|| base.join(".haibun")),
             base,
             config,
+            config_file,
             environment,
             profile,
             steppers,
             dialect,
             targets,
         })
+    }
+
+    /// The folder of each base. That of a loose file is none.
+    pub(crate) fn bases(&self) -> impl Iterator<Item = &Path> {
+        self.targets.bases()
     }
 
     /// Adds the built-in steppers that are on to a runner's own.

@@ -83,6 +83,10 @@ impl Targets {
         self.paths.first().map_or_else(PathBuf::new, |target| plain(&target.base.root))
     }
 
+    pub(super) fn bases(&self) -> impl Iterator<Item = &Path> {
+        self.paths.iter().filter(|target| !target.base.is_incidental).map(|target| &*target.base.root)
+    }
+
     pub(super) fn find(
         &self,
         registry: &Registry,
