@@ -8,4 +8,4 @@ Feature: Starting
 
   Scenario: An unknown fault stops it
     When I run command "SHOP_FAULT=gremlins {SHOP}" expecting status 1
-    Then error output contains "the only fault is `n+1`"
+    Then error output contains "the faults are `n+1` and `stock`"

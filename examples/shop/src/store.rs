@@ -16,7 +16,16 @@ const ACCOUNT: (&str, &str) = ("ada", "lovelace-1815");
 
 pub struct Store {
     database: Mutex<Connection>,
-    has_n_plus_one: bool,
+    fault: Option<Fault>,
+}
+
+/// A planted fault, which changes no response that the features check.
+#[derive(PartialEq)]
+pub enum Fault {
+    /// One query for each order, instead of one for all.
+    NPlusOne,
+    /// An order takes twice its quantity out of stock.
+    Stock,
 }
 
 #[derive(Serialize)]
@@ -40,11 +49,11 @@ pub struct Order {
 pub struct Refusal(pub StatusCode, pub String);
 
 impl Store {
-    pub fn open(path: &str, has_n_plus_one: bool) -> rusqlite::Result<Self> {
+    pub fn open(path: &str, fault: Option<Fault>) -> rusqlite::Result<Self> {
         let database = Connection::open(path)?;
         database.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = OFF;")?;
         database.execute_batch(include_str!("schema.sql"))?;
-        Ok(Self { database: Mutex::new(database), has_n_plus_one })
+        Ok(Self { database: Mutex::new(database), fault })
     }
 
     fn database(&self) -> MutexGuard<'_, Connection> {
@@ -75,8 +84,7 @@ impl Store {
         let database = self.database();
         let sql = "SELECT id FROM orders WHERE customer = ? ORDER BY id";
         let ids: Vec<u32> = query(&database, "SELECT orders", sql, [customer], |row| row.get(0))?;
-        // The planted fault: the same answer, from one query for each order.
-        let at_once = if self.has_n_plus_one { 1 } else { ids.len().max(1) };
+        let at_once = if self.fault == Some(Fault::NPlusOne) { 1 } else { ids.len().max(1) };
         let batches = ids.chunks(at_once).map(|ids| load_orders(&database, ids));
         Ok(batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     }
@@ -96,7 +104,8 @@ impl Store {
                 _ => error.into(),
             };
             let sql = "UPDATE products SET stock = stock - ? WHERE name = ?";
-            query(&change, "UPDATE products", sql, (quantity, product), |_| Ok(())).map_err(refusal)?;
+            let taken = if self.fault == Some(Fault::Stock) { quantity.saturating_mul(2) } else { *quantity };
+            query(&change, "UPDATE products", sql, (taken, product), |_| Ok(())).map_err(refusal)?;
             let sql = "INSERT INTO order_lines VALUES (?, ?, ?)";
             query(&change, "INSERT order_lines", sql, (id, product, quantity), |_| Ok(())).map_err(refusal)?;
         }
