@@ -91,7 +91,7 @@ impl Incident {
     fn of(test: &TestRecord, attempt: &AttemptRecord) -> Option<Self> {
         let failure = attempt.failure.as_deref()?;
         let site = Site::recorded(attempt, failure);
-        let mut lines = vec![format!("{}: {}", failure.kind.as_str(), clip(&failure.message, KEPT))];
+        let mut lines = vec![format!("error: {}", clip(&failure.message, KEPT))];
         for (label, value) in [("expected", &failure.expected), ("  actual", &failure.actual)] {
             lines.extend(value.iter().map(|value| format!("{label}: {}", clip(value, KEPT))));
         }

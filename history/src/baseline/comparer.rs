@@ -10,6 +10,7 @@ use haibun_reports::diff::{self, Difference, Topic};
 use haibun_reports::record::{AttemptRecord, Kind, NodeRecord, RunInfo, TestRecord};
 use haibun_reports::words::{count, list};
 
+use super::load::Load;
 use super::{Document, Samples, Tolerance, sample};
 use crate::file;
 
@@ -25,6 +26,9 @@ pub struct BaselineComparer {
     is_whole_run: bool,
     compared: usize,
     unknown: Vec<String>,
+    load: Load,
+    /// The tests whose slowdown was put down to a busy machine.
+    excused: Vec<String>,
 }
 
 impl BaselineComparer {
@@ -36,7 +40,8 @@ impl BaselineComparer {
         }
         let absent = || Diagnostic::new(format!("there is no baseline {}", path.display()));
         let document = file::read(&path)?.ok_or_else(|| absent().help("make one with `--save-baseline`"))?;
-        Ok(Self { path, document, samples: Samples::new(), tolerance, is_whole_run, compared: 0, unknown: Vec::new() })
+        let (samples, compared, unknown, load, excused) = Default::default();
+        Ok(Self { path, document, samples, tolerance, is_whole_run, compared, unknown, load, excused })
     }
 }
 
@@ -58,6 +63,14 @@ impl Reviewer for BaselineComparer {
         };
         self.compared += 1;
         let mut found = regressions(test, samples, &now, &self.tolerance);
+        let is_slower = |found: &[Difference]| found.iter().any(|it| it.topic == Topic::Slower);
+        // A merged run took place at another time, or on other machines.
+        if is_slower(&found) && run.merged_from.is_empty() {
+            let slower_by = self.tolerance.slower_by.mul_f64(self.load.stretch());
+            found = regressions(test, samples, &now, &Tolerance { slower_by, ..self.tolerance.clone() });
+            self.excused.extend((!is_slower(&found)).then(|| format!("`{}`", test.id)));
+        }
+        let mut found: Vec<_> = found.into_iter().map(|it| it.sentence).collect();
         if found.len() > TOLD {
             let more = found.drain(TOLD..).count();
             found.push(format!("And {more} more."));
@@ -73,6 +86,10 @@ impl Reviewer for BaselineComparer {
             let names = list(self.unknown.drain(..), unknown, 5);
             summary.notes.push(format!("the baseline {path} lacks {}: {names}", count(unknown, "test")).into());
         }
+        if let slower @ 1.. = self.excused.len() {
+            let names = list(self.excused.drain(..), slower, 5);
+            summary.notes.push(format!("the machine was too busy to judge a small slowdown of {names}").into());
+        }
         if self.compared == 0 && unknown > 0 && self.is_whole_run {
             let error = Diagnostic::new(format!("nothing was compared with the baseline {path}"));
             summary.fail(2, error.help("add these tests to it with `--save-baseline`"));
@@ -86,7 +103,7 @@ fn regressions(
     samples: &[AttemptRecord],
     now: &AttemptRecord,
     tolerance: &Tolerance,
-) -> Vec<String> {
+) -> Vec<Difference> {
     let tagged = test.tags.iter().filter_map(|tag| tag.strip_prefix("@varies(")?.strip_suffix(')'));
     let varying: Vec<_> = tolerance.varying.iter().map(String::as_str).chain(tagged).collect();
     let is_marked = |name: &str| varying.iter().any(|pattern| fits(pattern, name));
@@ -123,7 +140,7 @@ fn regressions(
         *votes.entry(subject).or_default() += 1;
     }
     let latest = each.pop().unwrap_or_default().into_iter();
-    latest.filter(|difference| votes[&subject(difference)] == samples.len()).map(|it| it.sentence).collect()
+    latest.filter(|difference| votes[&subject(difference)] == samples.len()).collect()
 }
 
 /// What a difference is about, whichever way it goes. A slowdown may be laid to another node in each comparison.

@@ -1,6 +1,7 @@
 //! Baselines: how tests ran when all was well, and how a later run differs.
 
 mod comparer;
+mod load;
 mod sample;
 mod saver;
 
