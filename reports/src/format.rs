@@ -7,6 +7,8 @@ use std::str::FromStr;
 use haibun_core::Diagnostic;
 
 use crate::console::{Console, Screen};
+use crate::output::Destination;
+use crate::remask::Layout;
 use crate::writer::Writer;
 use crate::{cucumber, html, json, junit};
 
@@ -24,6 +26,7 @@ pub(crate) struct FormatKind {
     pub(crate) is_console: bool,
     /// Whether its file may grow in place, since without its last line it claims no verdict.
     pub(crate) is_log: bool,
+    pub(crate) layout: Layout,
     pub(crate) needs: Needs,
     pub(crate) writer: fn(Screen) -> Box<dyn Writer>,
 }
@@ -43,17 +46,17 @@ pub(crate) enum Needs {
 }
 
 const fn document(name: &'static str, needs: Needs, writer: fn(Screen) -> Box<dyn Writer>) -> FormatKind {
-    FormatKind { name, is_console: false, is_log: false, needs, writer }
+    FormatKind { name, is_console: false, is_log: false, layout: Layout::Json, needs, writer }
 }
 
 const fn console(name: &'static str, needs: Needs, writer: fn(Screen) -> Box<dyn Writer>) -> FormatKind {
-    FormatKind { is_console: true, is_log: true, ..document(name, needs, writer) }
+    FormatKind { is_console: true, is_log: true, layout: Layout::Plain, ..document(name, needs, writer) }
 }
 
 static KINDS: [FormatKind; 7] = [
     console("pretty", Needs::Outlines, |screen| Box::new(Console::pretty(screen))),
     console("summary", Needs::Failures, |screen| Box::new(Console::summary(screen))),
-    document("junit", Needs::Outlines, |_| Box::<junit::JUnit>::default()),
+    FormatKind { layout: Layout::Held, ..document("junit", Needs::Outlines, |_| Box::<junit::JUnit>::default()) },
     document("json", Needs::Everything, |_| Box::<json::Json>::default()),
     FormatKind { is_log: true, ..document("message", Needs::Everything, |_| cucumber::message()) },
     document("cucumber-json", Needs::Everything, |_| cucumber::json()),
@@ -73,6 +76,15 @@ impl Format {
     /// Where it goes, unless that is standard output.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    /// Removes the file that an earlier run left, so that it cannot stand for a run that dies before its reports open.
+    /// A fault is left for the opening to tell.
+    pub fn remove_stale(&self) {
+        if let Ok(Destination::File(path)) = Destination::of(self.path()) {
+            _ = std::fs::remove_file(&path)
+                .or_else(|_| std::fs::File::options().write(true).truncate(true).open(path).map(drop));
+        }
     }
 
     /// The same format, written to `path`.

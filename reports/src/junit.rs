@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use haibun_core::event::{FailureKind, TestStatus};
 use haibun_core::printable;
+use haibun_core::secret::{LateSecrets, Moment};
 use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 
 use crate::console::{Page, explain};
@@ -17,6 +18,7 @@ use crate::writer::{Out, Writer};
 pub(crate) struct JUnit {
     /// By the key of their file.
     suites: BTreeMap<String, Vec<Case>>,
+    started: Moment,
 }
 
 struct Case {
@@ -36,12 +38,20 @@ struct Child {
 }
 
 impl Writer for JUnit {
+    fn start(&mut self, _: &mut Out, _: &RunInfo) -> io::Result<()> {
+        self.started = Moment::now();
+        Ok(())
+    }
+
     fn test(&mut self, _: &mut Out, _: &RunInfo, test: &TestRecord) -> io::Result<()> {
         self.suites.entry(test.file.clone()).or_default().push(Case::of_test(test));
         Ok(())
     }
 
     fn finish(&mut self, out: &mut Out, run: &RunInfo, ending: &Ending) -> io::Result<()> {
+        if let Some(secrets) = self.started.secrets_since() {
+            self.suites.values_mut().flatten().for_each(|case| case.mask(&secrets));
+        }
         let names: BTreeMap<_, _> = run.files.iter().map(|file| (&file.key, file.name.as_str())).collect();
         let mut suites: Vec<(&str, Vec<Case>)> = Vec::new();
         for (key, cases) in &mut self.suites {
@@ -163,6 +173,15 @@ impl Case {
             text: Page::plain(|page| explain::error(page, error)),
         };
         Self { attributes, index, duration_us: 0, result: Some("error"), children: vec![child] }
+    }
+
+    fn mask(&mut self, secrets: &LateSecrets) {
+        let mask = |text: &mut String| *text = secrets.mask(text).into();
+        self.attributes.iter_mut().for_each(|(_, value)| mask(value));
+        for child in &mut self.children {
+            child.attributes.iter_mut().for_each(|(_, value)| mask(value));
+            mask(&mut child.text);
+        }
     }
 
     fn write(&self, xml: &mut Xml, suite: &str) -> io::Result<()> {

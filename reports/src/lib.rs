@@ -18,6 +18,7 @@ mod link;
 mod merge;
 mod output;
 pub mod record;
+mod remask;
 mod reports;
 mod reviewer;
 pub mod words;

@@ -4,6 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use haibun_core::secret::Moment;
+
+use crate::format::FormatKind;
+use crate::remask::Layout;
 use crate::writer::Out;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -59,13 +63,15 @@ pub(crate) struct Output {
     staged: Option<File>,
     /// The plain file that the report is to be.
     file: Option<PathBuf>,
+    layout: Layout,
+    opened: Moment,
 }
 
 impl Output {
     /// Removes an older report. `wrap` may put something between the buffer and the destination.
     pub(crate) fn open(
         destination: &Destination,
-        in_place: bool,
+        kind: &FormatKind,
         wrap: impl FnOnce(Box<dyn Write>) -> Box<dyn Write>,
     ) -> io::Result<Self> {
         let (mut staged, mut file) = (None, None);
@@ -77,14 +83,20 @@ impl Output {
                 file = Some(path.clone());
                 let created = File::create(path)?;
                 // A file that cannot be removed, such as one mounted into a container, can still be written.
-                if in_place || fs::remove_file(path).is_err() {
+                if kind.is_log || fs::remove_file(path).is_err() {
                     Box::new(created)
                 } else {
                     Box::new(staged.insert(tempfile::tempfile_in(folder(path))?).try_clone()?)
                 }
             }
         };
-        Ok(Self { out: BufWriter::with_capacity(BUFFER_BYTES, wrap(sink)), staged, file })
+        Ok(Self {
+            out: BufWriter::with_capacity(BUFFER_BYTES, wrap(sink)),
+            staged,
+            file,
+            layout: kind.layout,
+            opened: Moment::now(),
+        })
     }
 
     /// Lets a reader who follows the report see what has been written.
@@ -95,6 +107,7 @@ impl Output {
     /// Puts the whole report in its place.
     pub(crate) fn commit(&mut self) -> io::Result<()> {
         self.out.flush()?;
+        self.remask()?;
         let (Some(staged), Some(path)) = (&mut self.staged, &self.file) else { return Ok(()) };
         // Not `NamedTempFile::new_in`, whose files only their owner can read.
         let mut named = tempfile::Builder::new().make_in(folder(path), |path| File::create_new(path))?;
@@ -102,6 +115,15 @@ impl Output {
         io::copy(staged, named.as_file_mut())?;
         named.persist(path)?;
         Ok(())
+    }
+
+    fn remask(&self) -> io::Result<()> {
+        let Some(path) = self.file.as_ref().filter(|_| self.layout != Layout::Held) else { return Ok(()) };
+        let Some(secrets) = self.opened.secrets_since() else { return Ok(()) };
+        match &self.staged {
+            Some(staged) => self.layout.remask(staged, &secrets),
+            None => self.layout.remask(&File::options().read(true).write(true).open(path)?, &secrets),
+        }
     }
 
     /// Leaves nothing of a report that could not be finished.

@@ -178,6 +178,7 @@ impl Reports {
                 ending.exit_code = ending.exit_code.max(2);
             })
         });
+        ending.errors.retain(|error| !self.reports.iter().any(|report| report.writer.has_shown(error)));
         let last = self.faults.pop();
         ending.errors.extend(self.faults.drain(..).map(|fault| self.fold.error(&fault)));
         console::complain(&ending, !shows_notes);
@@ -247,7 +248,7 @@ impl Report {
         };
         let styled = colour.is_some_and(|choice| choice != anstream::ColorChoice::Never);
         let screen = Screen { styled, is_standard: colour.is_some(), suggest_rerun: options.suggest_rerun };
-        let output = Output::open(to, format.kind.is_log, |sink| match progress.filter(|_| screen.is_standard) {
+        let output = Output::open(to, format.kind, |sink| match progress.filter(|_| screen.is_standard) {
             Some(progress) => progress.above(sink),
             None => sink,
         })?;

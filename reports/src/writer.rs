@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use crate::record::{Ending, HookRecord, RunInfo, TestRecord};
+use crate::record::{Ending, ErrorRecord, HookRecord, RunInfo, TestRecord};
 
 /// Where a report's bytes go. Opening, flushing and putting the file in its place are done for the writer.
 pub(crate) type Out = BufWriter<Box<dyn Write>>;
@@ -26,6 +26,11 @@ pub(crate) trait Writer {
     /// Called at least every 100 ms of a live run.
     fn idle(&mut self, _out: &mut Out, _run: &RunInfo) -> io::Result<()> {
         Ok(())
+    }
+
+    /// Whether it has told of `error` on a standard stream, so that standard error need not.
+    fn has_shown(&self, _error: &ErrorRecord) -> bool {
+        false
     }
 
     /// Called last. By now the sources in `run` also hide the secrets that were learned during the run.

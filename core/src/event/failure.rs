@@ -51,6 +51,11 @@ pub enum FailureKind {
 }
 
 impl FailureKind {
+    /// Whether it can be an answer to a compound step.
+    pub fn is_recoverable(self) -> bool {
+        matches!(self, Self::False | Self::NoAnswer)
+    }
+
     /// The kind's name in reports and in `error.type`.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -155,7 +160,7 @@ impl Failure {
 
     /// Whether a compound step may take it as "not this one" or "not yet", and go on.
     pub fn is_recoverable(&self) -> bool {
-        matches!(self.kind(), FailureKind::False | FailureKind::NoAnswer)
+        self.kind().is_recoverable()
     }
 
     /// The status of a step that ends so.

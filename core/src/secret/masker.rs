@@ -3,25 +3,26 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::MASK;
+use super::needles::{Needles, SHORT};
 
-/// A shorter secret is masked only as a whole word, or `pin` would garble `shipping`.
-const SHORT: usize = 6;
 /// A longer secret is searched for in pieces, so that one cut off by a cap on output is still found.
 const PIECE: usize = 48;
+/// Pieces and encodings take many times the memory of the secret, so only this much of it has them.
+const SPELT_BYTES: usize = 1 << 20;
 const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Default)]
 pub(super) struct Masker {
-    known: foldhash::HashSet<String>,
-    /// Searchers of falling size, merged like the digits of a binary counter. A run may learn a token in every test,
-    /// and rebuilding one searcher each time would be quadratic.
-    searchers: Vec<(Vec<Vec<u8>>, AhoCorasick)>,
+    /// In the order in which they were learned.
+    known: indexmap::IndexSet<Box<str>, foldhash::fast::RandomState>,
+    needles: Needles,
+    /// The indices of the secrets that are longer than [`SPELT_BYTES`].
+    huge: Vec<usize>,
 }
 
 impl Masker {
@@ -29,32 +30,34 @@ impl Masker {
         self.known.contains(secret)
     }
 
+    pub(super) fn known(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.known.iter().map(|secret| &**secret)
+    }
+
     pub(super) fn add(&mut self, secret: &str) {
-        if !self.known.insert(secret.to_owned()) {
-            return;
+        let (index, true) = self.known.insert_full(secret.into()) else { return };
+        self.huge.extend((secret.len() > SPELT_BYTES).then_some(index));
+        let spellings = spellings(&secret[..secret.floor_char_boundary(SPELT_BYTES)]);
+        spellings.iter().flat_map(|spelling| pieces(spelling)).for_each(|piece| self.needles.add(piece.as_bytes()));
+    }
+
+    pub(super) fn mask_text<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        match self.mask(text.as_bytes()) {
+            Cow::Borrowed(_) => text.into(),
+            Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
         }
-        let mut needles: Vec<Vec<u8>> = spellings(secret).iter().flat_map(|spelling| pieces(spelling)).collect();
-        needles.sort();
-        needles.dedup();
-        while let Some((smaller, _)) = self.searchers.pop_if(|(last, _)| last.len() <= needles.len()) {
-            needles.extend(smaller);
-        }
-        let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&needles);
-        let searcher = searcher.or_else(|_| AhoCorasick::new(&needles)).expect("secrets fit in a searcher");
-        self.searchers.push((needles, searcher));
     }
 
     pub(super) fn mask<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
-        let mut found: Vec<Range<usize>> = (self.searchers.iter())
-            .flat_map(|(_, searcher)| searcher.find_overlapping_iter(text))
-            .map(|found| found.range())
-            .filter(|range| range.len() >= SHORT || is_whole_word(text, range))
-            .collect();
+        let mut found = self.needles.find(text);
+        for secret in self.huge.iter().map(|&index| &*self.known[index]).filter(|secret| secret.len() <= text.len()) {
+            found.extend(places(secret, text));
+        }
         if found.is_empty() {
             return text.into();
         }
         // Masks take part in the merge, so that masking twice changes nothing even if a secret is a word of the mask.
-        found.extend(memchr::memmem::find_iter(text, MASK).map(|at| at..at + MASK.len()));
+        found.extend(places(MASK, text));
         found.sort_by_key(|range| range.start);
         let (mut masked, mut done) = (Vec::with_capacity(text.len()), 0);
         for range in found {
@@ -69,9 +72,8 @@ impl Masker {
     }
 }
 
-fn is_whole_word(text: &[u8], range: &Range<usize>) -> bool {
-    let in_word = |at: usize| text.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
-    !(range.start > 0 && in_word(range.start - 1)) && !in_word(range.end)
+fn places(wanted: &str, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memchr::memmem::find_iter(text, wanted).map(|at| at..at + wanted.len())
 }
 
 /// Each line is a needle of its own, so that masking keeps line numbers and finds a key however it is indented.
@@ -105,14 +107,15 @@ fn spellings(secret: &str) -> Vec<String> {
         }
     }
     all.retain(|spelling| !spelling.contains('\n'));
+    all.sort_unstable();
+    all.dedup();
     all
 }
 
 /// The last piece overlaps the one before, so that none is short.
-fn pieces(spelling: &str) -> Vec<Vec<u8>> {
+fn pieces(spelling: &str) -> impl Iterator<Item = &str> {
     let starts = (0..spelling.len()).step_by(PIECE).map(|start| start.min(spelling.len().saturating_sub(PIECE)));
-    let piece = |start| &spelling[spelling.floor_char_boundary(start)..spelling.ceil_char_boundary(start + PIECE)];
-    starts.map(|start| piece(start).as_bytes().to_vec()).collect()
+    starts.map(|start| &spelling[spelling.floor_char_boundary(start)..spelling.ceil_char_boundary(start + PIECE)])
 }
 
 #[cfg(test)]
@@ -122,7 +125,7 @@ mod tests {
     fn masked(secrets: &[&str], text: &str) -> String {
         let mut masker = Masker::default();
         secrets.iter().for_each(|secret| masker.add(secret));
-        String::from_utf8(masker.mask(text.as_bytes()).into_owned()).unwrap()
+        masker.mask_text(text).into()
     }
 
     #[test]
@@ -133,6 +136,17 @@ mod tests {
     #[test]
     fn overlapping_secrets_leave_nothing_behind() {
         assert_eq!(masked(&["abcdefgh", "efghijkl"], "<abcdefghijkl>"), "<[masked]>");
+    }
+
+    #[test]
+    fn a_secret_that_starts_another_leaves_nothing_behind() {
+        assert_eq!(masked(&["abcdefgh", "abcdefgh-ijk"], "abcdefgh-ijk abcdefgh-x"), "[masked] [masked]-x");
+    }
+
+    #[test]
+    fn a_huge_secret_is_masked_whole() {
+        let secret = "x".repeat(SPELT_BYTES) + " and its end";
+        assert_eq!(masked(&[&secret], &format!("<{secret}>")), "<[masked]>");
     }
 
     #[test]

@@ -3,8 +3,11 @@
 //! One masker serves the process, since a secret is no less secret in another test, a panic message or a forwarded
 //! span. Users' text travels as [`Masked`], which is masked when it is read, not when it is made. So a monitor cannot
 //! forget to mask, and a secret that is learned late still hides in text that was recorded earlier.
+#![allow(unexpected_cfgs, reason = "`cargo fuzz` sets `fuzzing`")]
 
+mod late;
 mod masker;
+mod needles;
 mod scan;
 
 use std::borrow::Cow;
@@ -13,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use crate::Text;
+pub use late::{LateSecrets, Moment};
 use masker::Masker;
 pub(crate) use scan::learn_from_tables;
 pub use scan::{is_secret_name, learn_from, learn_from_json, learn_named};
@@ -32,6 +36,20 @@ pub fn learn(value: &str) {
     }
 }
 
+/// Like [`learn`], for what is secret only by where it stands, as a cookie is. A flag or a count is left alone, since
+/// to mask every `1` would garble the reports and protect nothing.
+pub fn learn_unless_trivial(value: &str) {
+    if value.trim().len() > 3 && !["true", "false"].iter().any(|flag| value.trim().eq_ignore_ascii_case(flag)) {
+        learn(value);
+    }
+}
+
+/// Forgets every secret, so that one input of a fuzzer has no bearing on the next.
+#[cfg(fuzzing)]
+pub fn forget_all() {
+    *MASKER.write().unwrap_or_else(PoisonError::into_inner) = Masker::default();
+}
+
 /// Whether exactly this text is a secret.
 pub fn is_known(value: &str) -> bool {
     ANY.load(Ordering::Acquire) && MASKER.read().unwrap_or_else(PoisonError::into_inner).knows(value)
@@ -39,10 +57,10 @@ pub fn is_known(value: &str) -> bool {
 
 /// `text` without the secrets that are known so far.
 pub fn mask(text: &str) -> Cow<'_, str> {
-    match mask_bytes(text.as_bytes()) {
-        Cow::Borrowed(_) => text.into(),
-        Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
+    if !ANY.load(Ordering::Acquire) {
+        return text.into();
     }
+    MASKER.read().unwrap_or_else(PoisonError::into_inner).mask_text(text)
 }
 
 /// `bytes` without the secrets that are known so far.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use percent_encoding::percent_decode_str;
 
-use super::learn;
+use super::{learn, learn_unless_trivial};
 
 const CUES: [&str; 6] = ["password", "secret", "token", "key", "authorization", "://"];
 const JOINERS: [&str; 7] = ["to", "is", "of", "with", "as", "be", "equals"];
@@ -32,7 +32,10 @@ pub fn learn_named(name: &str, value: &str) {
     match name.as_str() {
         "cookie" | "set-cookie" => {
             let pairs = value.split(';').take(if name == "cookie" { usize::MAX } else { 1 });
-            pairs.for_each(|pair| learn(pair.split_once('=').map_or(pair, |(_, value)| value).trim_matches('"')));
+            for (name, value) in pairs.map(|pair| pair.split_once('=').unwrap_or(("", pair))) {
+                let learn = if is_secret_name(name) { learn } else { learn_unless_trivial };
+                learn(value.trim_matches('"'));
+            }
         }
         _ if name.ends_with("authorization") => learn(value.trim().split_once(' ').map_or(value, |(_, rest)| rest)),
         _ => learn(value),
@@ -44,6 +47,7 @@ pub fn learn_from_json(json: &serde_json::Value) {
     fn walk(name: &str, json: &serde_json::Value) {
         use serde_json::Value::{Array, Number, Object, String};
         match json {
+            String(text) if text.starts_with('#') && is_reference(text) => {}
             String(text) => learn_named(name, text),
             Number(number) => learn_named(name, &number.to_string()),
             Array(items) => items.iter().for_each(|item| walk(name, item)),
@@ -78,7 +82,16 @@ pub fn learn_from(text: &str) {
         let after = near.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-');
         done = cue.end() + near.len() - after.len();
         let name = &text[text.floor_char_boundary(cue.start().saturating_sub("api ".len()))..done];
-        if let Some(value) = value_after(after).filter(|value| is_secret_name(name) && !is_reference(value)) {
+        // In `save the token to "token"`, what follows is a variable's name.
+        let line = text[text.floor_char_boundary(cue.start().saturating_sub(200))..cue.start()].rsplit('\n').next();
+        let is_saved = || {
+            after.contains(" to ")
+                && line.is_some_and(|line| line.split_whitespace().take(3).any(|word| word == "save"))
+        };
+        let is_a_name = |value: &str| is_secret_name(value) && is_saved();
+        if let Some(value) =
+            value_after(after).filter(|value| is_secret_name(name) && !is_reference(value) && !is_a_name(value))
+        {
             learn_spelt(name, value);
         }
     }
@@ -163,8 +176,24 @@ fn value_after(after_name: &str) -> Option<&str> {
     Some(&rest[1..1 + end.or_else(|| rest[1..].rfind(quote))?])
 }
 
-/// `{name}`, `<column>` and `$NAME$` only point to a secret.
+/// `{name}`, `<column>` and `$NAME$` only point to a secret, and `#string` only describes one.
 fn is_reference(value: &str) -> bool {
+    const MARKERS: [&str; 11] = [
+        "string",
+        "number",
+        "boolean",
+        "array",
+        "object",
+        "uuid",
+        "null",
+        "notnull",
+        "present",
+        "notpresent",
+        "ignore",
+    ];
+    if value.strip_prefix('#').is_some_and(|marker| MARKERS.contains(&marker)) {
+        return true;
+    }
     let value = value.trim_start_matches("Bearer ").trim_start_matches("Basic ");
     [('{', '}'), ('<', '>'), ('$', '$'), ('`', '`')].iter().any(|&(a, z)| value.starts_with(a) && value.ends_with(z))
 }

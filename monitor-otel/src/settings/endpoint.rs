@@ -82,7 +82,7 @@ pub(super) fn learn_secrets(env: &Environment) {
     let own = Signal::ALL.map(|signal| Variables { env, signal }.own_name("HEADERS"));
     for (name, value) in own.iter().map(String::as_str).chain(["OTEL_EXPORTER_OTLP_HEADERS"]).flat_map(|n| env.pairs(n))
     {
-        secret::learn(&value);
+        secret::learn_unless_trivial(&value);
         secret::learn_named(&name, &value);
     }
 }

@@ -11,8 +11,9 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use haibun_core::event::{Status, TestStatus};
+use haibun_core::secret::Moment;
 
-use crate::record::{Ending, HookRecord, Kind, RunInfo, TestRecord};
+use crate::record::{Ending, ErrorRecord, HookRecord, Kind, RunInfo, TestRecord};
 use crate::words::{count, duration, first_line, list};
 use crate::writer::{Out, Writer};
 use listing::Listing;
@@ -47,6 +48,9 @@ pub(crate) struct Console {
     /// The tests that were kept from running, by the reason: how many, and the first few.
     unchecked: BTreeMap<String, (usize, Vec<String>)>,
     could_rerun: bool,
+    /// The messages of the failed hooks that are told as failures. Each is also one of the run's errors.
+    failed_hooks: Vec<String>,
+    started: Moment,
 }
 
 impl Console {
@@ -55,8 +59,19 @@ impl Console {
     }
 
     pub(crate) fn summary(screen: Screen) -> Self {
-        let (failures, told, unchecked) = Default::default();
-        Self { screen, listing: None, failures, failure_count: 0, told, unchecked, could_rerun: false }
+        let (failures, told, unchecked, failed_hooks, started) =
+            (Vec::new(), Default::default(), BTreeMap::new(), Vec::new(), Moment::now());
+        Self {
+            screen,
+            listing: None,
+            failures,
+            failure_count: 0,
+            told,
+            unchecked,
+            could_rerun: false,
+            failed_hooks,
+            started,
+        }
     }
 
     fn failure(&mut self, test: &TestRecord) -> String {
@@ -98,6 +113,11 @@ impl Console {
         Ok(())
     }
 
+    fn is_of_failed_hook(&self, error: &ErrorRecord) -> bool {
+        let gives = |message: &String| error.message.strip_suffix(message).is_some_and(|it| it.ends_with(" failed: "));
+        self.failed_hooks.iter().any(gives)
+    }
+
     fn closing(&self, page: &mut Page, run: &RunInfo, ending: &Ending) {
         ending.logs.iter().filter(|_| self.listing.is_some()).for_each(|log| explain::log(page, 0, log));
         for (reason, (total, first)) in &self.unchecked {
@@ -114,7 +134,11 @@ impl Console {
             page.labelled(0, (CYAN.bold(), "help"), help, 0);
         }
         if !self.screen.is_standard {
-            ending.errors.iter().for_each(|error| explain::error(page, error));
+            ending
+                .errors
+                .iter()
+                .filter(|error| !self.is_of_failed_hook(error))
+                .for_each(|error| explain::error(page, error));
         }
         if ending.summary.tests() > 0 || ending.errors.is_empty() {
             totals(page, run, ending);
@@ -134,6 +158,7 @@ impl Writer for Console {
             page.put(RED.bold(), "FAILED ").put(BOLD, &hook.node.name).end();
             explain::hook(&mut page, &hook.node, &mut self.told);
             page.end();
+            self.failed_hooks.extend(hook.node.failure.iter().map(|failure| failure.message.clone()));
             self.tell(out, (hook.file.clone().unwrap_or_default(), 0, page.text))?;
         }
         self.listing.as_mut().map_or(Ok(()), |listing| listing.hook(out, hook))
@@ -157,6 +182,10 @@ impl Writer for Console {
         self.listing.as_mut().map_or(Ok(()), |listing| listing.idle(out, run))
     }
 
+    fn has_shown(&self, error: &ErrorRecord) -> bool {
+        self.screen.is_standard && self.is_of_failed_hook(error)
+    }
+
     fn finish(&mut self, out: &mut Out, run: &RunInfo, ending: &Ending) -> io::Result<()> {
         let mut page = Page::new(self.screen.styled);
         if let Some(listing) = self.listing.as_mut().filter(|_| ending.summary.tests() > 0) {
@@ -166,7 +195,10 @@ impl Writer for Console {
         self.failures.sort();
         page.text.extend(self.failures.drain(..).map(|(_, _, text)| text));
         self.closing(&mut page, run, ending);
-        out.write_all(page.text.as_bytes())
+        match self.started.secrets_since() {
+            Some(secrets) => out.write_all(secrets.mask(&page.text).as_bytes()),
+            None => out.write_all(page.text.as_bytes()),
+        }
     }
 }
 

@@ -70,7 +70,7 @@ pub(super) fn node(page: &mut Page, indent: usize, node: &NodeRecord) {
     node.evidence.logs.iter().for_each(|log| explain::log(page, indent, log));
     children(page, indent, node);
     let arose_here = |failure: &&FailureRecord| failure.span_id.as_ref() == Some(&node.span_id);
-    if let Some(failure) = node.failure.as_deref().filter(arose_here).filter(|_| !node.speculative) {
+    if let Some(failure) = node.failure.as_deref().filter(arose_here).filter(|_| !node.speculative || node.is_red()) {
         page.line(indent, mark(node).0, &first_line(&failure.message));
     }
 }
@@ -122,7 +122,7 @@ fn line(page: &mut Page, indent: usize, node: &NodeRecord) {
         _ => &node.keyword,
     };
     page.indent(indent).put(colour, sign).indent(1).put(style.bold(), keyword).put(style, &node.name);
-    if node.speculative && node.status.is_failure() {
+    if node.status.is_failure() && !node.is_red() {
         page.put(DIM, "  (no)");
     }
     if node.duration_us >= NOTABLE_US {
@@ -137,7 +137,7 @@ fn mark(node: &NodeRecord) -> (Style, &'static str) {
         Status::Passed => (GREEN, "✓"),
         Status::NotRun => (DIM, "-"),
         Status::Skipped => (CYAN, "-"),
-        Status::Failed if node.speculative => (DIM, "·"),
+        Status::Failed if !node.is_red() => (DIM, "·"),
         Status::Failed => (RED, "✗"),
         Status::Pending | Status::Undefined | Status::Ambiguous => (YELLOW, "?"),
     }

@@ -106,7 +106,12 @@ impl NodeRecord {
 
     /// Whether it is a real failure, and not just an answer to its parent.
     pub fn is_red(&self) -> bool {
-        self.status.is_failure() && !self.speculative
+        // Only the node in which a failure arose has it; the others pass it on.
+        let is_error = || match &self.failure {
+            Some(failure) => !failure.kind.is_recoverable(),
+            None => self.steps.iter().any(Self::is_red),
+        };
+        self.status.is_failure() && (!self.speculative || self.kind != Kind::Span && is_error())
     }
 }
 

@@ -115,7 +115,7 @@ impl Http {
 
     async fn use_cookie(&mut self, cx: Context, name: Name, value: Arg) -> Result {
         let value = template::text(&value)?;
-        secret::learn(&value);
+        secret::learn_named("cookie", &format!("{name}={value}"));
         let is_misfit = |c: char| c == ';' || c.is_control();
         if name.is_empty() || name.contains('=') || name.contains(is_misfit) || value.contains(is_misfit) {
             return Err(Failure::error("a cookie cannot hold `;` or a control character, nor its name `=`"));
