@@ -42,6 +42,7 @@
 //! }
 //! ```
 
+mod address_space;
 mod catalog;
 mod cli;
 mod commands;

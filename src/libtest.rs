@@ -25,7 +25,7 @@ const SLUG_BYTES: usize = 60;
 pub(crate) struct LibtestArgs {
     /// List the tests, and run none
     #[arg(long)]
-    list: bool,
+    pub(crate) list: bool,
     /// Match whole test names, not parts of them
     #[arg(long)]
     exact: bool,

@@ -2,6 +2,8 @@
 
 /// Bytes in one feature or configuration file.
 pub const FILE_BYTES: u64 = 16 << 20;
+/// Lines in one such file.
+pub const FILE_LINES: usize = 2_000_000;
 /// Bytes in the text of one step.
 pub const STEP_BYTES: usize = 64 << 10;
 /// Steps in one file, once outlines, backgrounds and includes are expanded.
@@ -12,5 +14,9 @@ pub const OUTLINE_ROWS: usize = 200_000;
 pub const DEPTH: u32 = 100;
 /// Rounds of one `whenever`.
 pub const ROUNDS: u32 = 1_001;
+/// Finalizers that the finalizers of one test may add.
+pub const ADDED_FINALIZERS: usize = 10_000;
 /// Bytes in one attachment or variable.
 pub const VALUE_BYTES: usize = 32 << 20;
+/// Bytes in all the variables of one test.
+pub const VARIABLES_BYTES: usize = 128 << 20;

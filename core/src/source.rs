@@ -34,6 +34,10 @@ impl Source {
                 Err(Diagnostic::new(format!("{name} is larger than the limit of {} MiB", limits::FILE_BYTES >> 20))
                     .help("split it into several files"))
             }
+            Ok(_) if memchr::memchr_iter(b'\n', text.as_bytes()).count() > limits::FILE_LINES => {
+                Err(Diagnostic::new(format!("{name} is longer than the limit of {} lines", limits::FILE_LINES))
+                    .help("split it into several files"))
+            }
             Ok(_) => {
                 secret::learn_from(&text);
                 secret::learn_from_tables(&text);

@@ -88,6 +88,9 @@ impl Found<'_> {
     }
 }
 
+/// The most leading stop words that are dropped. Each costs a search of the whole line.
+const STOP_WORDS: usize = 12;
+
 type Candidate<'a> = (Meaning<'a>, Captures);
 
 impl<'a> Matcher<'a> {
@@ -96,8 +99,7 @@ impl<'a> Matcher<'a> {
         if style.depth > limits::DEPTH {
             return Found::TooDeep;
         }
-        let mut rest = Some(text);
-        while let Some(stripped) = rest {
+        for stripped in std::iter::successors(Some(text), |text| strip_stop_word(text)).take(STOP_WORDS + 1) {
             let mut candidates = self.candidates(stripped, stripped.len() < text.len(), style);
             let offset = (text.len() - stripped.len()) as u32;
             for range in candidates.iter_mut().flat_map(|(_, captures)| captures).filter(|range| **range != ABSENT) {
@@ -106,7 +108,6 @@ impl<'a> Matcher<'a> {
             if !candidates.is_empty() {
                 return self.choose(text, offset, candidates, style);
             }
-            rest = strip_stop_word(stripped);
         }
         Found::Nothing
     }

@@ -8,7 +8,7 @@ use super::resolver::{Resolver, plain};
 use super::{Controls, FeatureFile, Ids, Input, Line, Planned, Statement, Target, Test, Title, Unit};
 use crate::stepper::Registry;
 use crate::syntax::{Dialect, Heading, Item, Narrative};
-use crate::{Diagnostic, Source, limits};
+use crate::{Diagnostic, Source};
 
 /// A scenario, with the `Feature:` heading above it and the lines before it.
 struct Part<'n> {
@@ -52,6 +52,10 @@ pub(super) fn plan(input: &Input, registry: &Registry, source: &Arc<Source>, nar
         &mut errors,
     );
     let mut resolver = Resolver::new(Matcher { registry, own: &own, shared }, &input.library, errors);
+    if !resolver.admit(narrative.items.iter().filter(|item| matches!(item, Item::Line(_))).count(), &source.place(1, 1))
+    {
+        return Err(resolver.errors);
+    }
     own.all.iter().for_each(|outcome| _ = resolver.reach(outcome));
     let Outline { mut parts, mut loose, feature, .. } = outline(input, source, narrative, &mut resolver);
     if parts.is_empty() {
@@ -133,14 +137,6 @@ fn outline<'n>(
                 let place = source.place(names.at.line, names.at.column);
                 for background in resolver.backgrounds(&names.text, &place) {
                     resolver.include(background, &place).into_iter().for_each(|line| outline.add(line, place.line));
-                    if outline.id[2] as usize > limits::FILE_STEPS {
-                        let error = Diagnostic::new(format!(
-                            "with its backgrounds, this file is past the limit of {} steps",
-                            limits::FILE_STEPS
-                        ));
-                        resolver.errors.push(error.at(place).help("split it into several files"));
-                        return outline;
-                    }
                 }
             }
         }

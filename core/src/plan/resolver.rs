@@ -20,15 +20,27 @@ pub(super) struct Resolver<'a> {
     reached: Vec<&'a Outcome>,
     indices: foldhash::HashMap<*const Outcome, usize>,
     /// The lines of each background that is included at run time; `None` while they are being resolved.
-    included: indexmap::IndexMap<usize, Option<Vec<Arc<Statement>>>>,
+    included: indexmap::IndexMap<usize, Option<Included>>,
+    /// The compound steps that are open, and the most there have been in the innermost open background.
+    depth: u32,
+    deepest: u32,
+    /// The steps that were counted towards the limit, in the file or in the innermost open background.
+    steps: usize,
     suggestions: u32,
     pub(super) errors: Vec<Diagnostic>,
 }
 
+struct Included {
+    lines: Vec<Arc<Statement>>,
+    /// Its levels of nesting and its steps, with what it includes in turn.
+    depth: u32,
+    steps: usize,
+}
+
 impl<'a> Resolver<'a> {
     pub(super) fn new(matcher: Matcher<'a>, library: &'a Library, errors: Vec<Diagnostic>) -> Self {
-        let (reached, indices, included) = Default::default();
-        Self { matcher, library, reached, indices, included, suggestions: SUGGESTIONS, errors }
+        let (reached, indices, included, depth, deepest, steps) = Default::default();
+        Self { matcher, library, reached, indices, included, depth, deepest, steps, suggestions: SUGGESTIONS, errors }
     }
 
     /// A step of a Gherkin scenario.
@@ -114,6 +126,8 @@ impl<'a> Resolver<'a> {
         let keeps_argument = definition.takes_table || definition.takes_doc_string;
         let last = nested.iter().flatten().last().map(|(range, _)| range.start).filter(|_| !keeps_argument);
         let mut lists = Vec::new();
+        self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
         for ((kind, capture), parts) in definition.slots.iter().zip(captures).zip(nested) {
             let mut list = Vec::new();
             if *kind == ParamKind::Backgrounds {
@@ -136,6 +150,7 @@ impl<'a> Resolver<'a> {
             }
             lists.push(list);
         }
+        self.depth -= 1;
         Target::Compound(definition.clone(), lists.into())
     }
 
@@ -145,21 +160,44 @@ impl<'a> Resolver<'a> {
         found.filter_map(|found| found.map_err(|error| self.errors.push(error.at(place.clone()))).ok()).collect()
     }
 
-    /// The lines of a background. Its headings are only prose to the file that includes it.
-    pub(super) fn include(&mut self, background: usize, from: &Place) -> Vec<Arc<Statement>> {
-        let open = || self.included.iter().filter(|(_, lines)| lines.is_none()).map(|(index, _)| *index);
-        match self.included.get(&background) {
-            Some(Some(lines)) => return lines.clone(),
-            None if open().count() < limits::DEPTH as usize => {}
-            _ => {
-                let cycle = open().skip_while(|index| *index != background).chain([background]);
-                let cycle: Vec<_> = cycle.map(|index| self.library.files[index].source.path()).collect();
-                let error =
-                    Diagnostic::new(format!("backgrounds include each other without end: {}", cycle.join(" -> ")));
-                self.errors.push(error.at(from.clone()).help("remove one of these `Backgrounds:` lines"));
-                return Vec::new();
-            }
+    /// Counts more steps, and gives whether the file is still within the limit.
+    pub(super) fn admit(&mut self, steps: usize, from: &Place) -> bool {
+        let before = self.steps;
+        self.steps = before.saturating_add(steps);
+        if (before..self.steps).contains(&limits::FILE_STEPS) && self.errors.is_empty() {
+            let message = format!("with its backgrounds, this file is past the limit of {} steps", limits::FILE_STEPS);
+            self.errors.push(Diagnostic::new(message).at(from.clone()).help("split it into several files"));
         }
+        self.steps <= limits::FILE_STEPS
+    }
+
+    /// The lines of a background, or none if it cannot be included.
+    pub(super) fn include(&mut self, background: usize, from: &Place) -> Vec<Arc<Statement>> {
+        if !self.included.contains_key(&background) && self.depth <= limits::DEPTH {
+            self.resolve_background(background);
+        }
+        let error = match self.included.get(&background) {
+            Some(&Some(Included { depth, steps, .. })) if self.depth + depth <= limits::DEPTH => {
+                self.deepest = self.deepest.max(self.depth + depth);
+                let included = self.admit(steps, from).then(|| self.included[&background].as_ref()).flatten();
+                return included.map(|included| included.lines.clone()).unwrap_or_default();
+            }
+            Some(None) => {
+                let open = self.included.iter().filter(|(_, lines)| lines.is_none()).map(|(index, _)| *index);
+                let cycle = open.skip_while(|index| *index != background).chain([background]);
+                let cycle: Vec<_> = cycle.map(|index| self.library.files[index].source.path()).collect();
+                Diagnostic::new(format!("backgrounds include each other without end: {}", cycle.join(" -> ")))
+            }
+            _ if !self.errors.is_empty() => return Vec::new(),
+            _ => Diagnostic::new(format!("backgrounds are nested past the limit of {} levels", limits::DEPTH)),
+        };
+        self.errors.push(error.at(from.clone()).help("remove one of these `Backgrounds:` lines"));
+        Vec::new()
+    }
+
+    /// Its headings are only prose to the file that includes it.
+    fn resolve_background(&mut self, background: usize) {
+        let outer = (std::mem::replace(&mut self.deepest, self.depth), std::mem::take(&mut self.steps));
         self.included.insert(background, None);
         let file = &self.library.files[background];
         let lines: Vec<_> = (file.narrative.items.iter())
@@ -178,8 +216,9 @@ impl<'a> Resolver<'a> {
                 ),
             })
             .collect();
-        self.included.insert(background, Some(lines.clone()));
-        lines
+        let (depth, steps) = (self.deepest - self.depth, self.steps.saturating_add(lines.len()));
+        self.included.insert(background, Some(Included { lines, depth, steps }));
+        (self.deepest, self.steps) = outer;
     }
 
     pub(super) fn reach(&mut self, outcome: &'a Outcome) -> usize {

@@ -12,7 +12,7 @@ use crate::event::{Attempt, Node, NodeKind, StepId};
 use crate::plan::{Line, Target, Test, Unit};
 use crate::stepper::HookPoint;
 use crate::syntax::Dialect;
-use crate::{Context, Failure, FailureKind, Outcome, Result, SpanOptions};
+use crate::{Context, Failure, FailureKind, Outcome, Result, SpanOptions, limits};
 
 /// Tries the tests of `unit` that `task` asks for, until one fails. Their results go in the journal.
 pub(super) async fn run_unit(journal: &Arc<Journal>, unit: &Unit, task: &Task, parent: &Arc<Node>) {
@@ -130,7 +130,10 @@ async fn run_lines(cx: &Context, lines: &[Line], mut result: Result) -> Result {
             None => Invocation::new(cx, statement, StepId::Top(line.id)).run_in_place().await,
         };
         if !world.step_delay.get().is_zero() && result.is_ok() && !statement.is_prose() {
-            let delay = async { Ok(cx.untimed(tokio::time::sleep(world.step_delay.get())).await) };
+            let delay = async {
+                cx.untimed(tokio::time::sleep(world.step_delay.get())).await;
+                Ok(())
+            };
             result = super::guarded(cx, Box::pin(delay)).await;
         }
     }
@@ -161,10 +164,14 @@ async fn run_finalizers(cx: &Context) -> Result {
     let (world, mut result, mut turn) = (cx.world(), Ok(()), 0);
     cx.journal.acknowledge_signal();
     world.tearing_down.set(true);
-    for _ in 0..crate::limits::DEPTH {
+    let most = world.finalizers.borrow().len() + limits::ADDED_FINALIZERS;
+    for _ in 0..limits::DEPTH {
         let mut finalizers = world.finalizers.take();
         if finalizers.is_empty() {
             return result;
+        }
+        if turn as usize + finalizers.len() > most {
+            break;
         }
         if world.file.as_ref().is_some_and(|file| file.dialect == Dialect::Gherkin) {
             finalizers.reverse();
@@ -175,5 +182,7 @@ async fn run_finalizers(cx: &Context) -> Result {
             result = worse(result, Invocation { scope: finalizer.scope.clone(), ..invocation }.run().await);
         }
     }
-    result.and(Err(Failure::error("finalizers keep adding finalizers")))
+    let (levels, count) = (limits::DEPTH, limits::ADDED_FINALIZERS);
+    let message = format!("finalizers keep adding finalizers, past the limit of {levels} levels or {count} in all");
+    result.and(Err(Failure::error(message)))
 }

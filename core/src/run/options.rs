@@ -25,6 +25,8 @@ pub struct Options {
     pub profile: Option<String>,
     /// How many units may run at once. By default 64 scenarios do, and a narrative runs alone.
     pub jobs: Option<usize>,
+    /// The address space that the workers' stacks may take together, if that is scarce.
+    pub stack_budget: Option<usize>,
     /// Whether the first unforgiven failure keeps later tests from starting.
     pub fail_fast: bool,
     /// Whether steps are only matched.
@@ -67,6 +69,7 @@ impl Default for Options {
             name: "haibun".into(),
             profile: None,
             jobs: None,
+            stack_budget: None,
             fail_fast: false,
             dry_run: false,
             may_check_nothing: false,

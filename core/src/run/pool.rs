@@ -19,6 +19,8 @@ use crate::{Context, Failure, Result};
 const TICKS: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(10));
 /// Room for [`crate::limits::DEPTH`] nested steps in a debug build, and for the steps' own needs.
 const STACK_BYTES: usize = 8 << 20;
+/// The same, where stacks have a budget.
+const LEAN_STACK_BYTES: usize = 4 << 20;
 
 pub(super) struct Pool {
     run: Arc<Run>,
@@ -58,7 +60,8 @@ impl Pool {
 
     /// Supervises the workers until the scheduler has nothing left.
     pub(super) fn drain(self: &Arc<Self>) {
-        let most = self.run.options.jobs.unwrap_or(64);
+        let affordable = self.run.options.stack_budget.map_or(usize::MAX, |bytes| (bytes / LEAN_STACK_BYTES).max(1));
+        let most = self.run.options.jobs.unwrap_or(64).min(affordable);
         let mut inspected = Timestamp::now();
         let mut state = self.state();
         self.work_came.notify_one();
@@ -91,8 +94,9 @@ impl Pool {
 
     fn spawn(self: &Arc<Self>, is_needed: bool) -> bool {
         let pool = self.clone();
+        let stack = if self.run.options.stack_budget.is_some() { LEAN_STACK_BYTES } else { STACK_BYTES };
         let spawned =
-            std::thread::Builder::new().name("haibun worker".into()).stack_size(STACK_BYTES).spawn(move || pool.work());
+            std::thread::Builder::new().name("haibun worker".into()).stack_size(stack).spawn(move || pool.work());
         assert!(spawned.is_ok() || !is_needed, "cannot start a thread to run tests on");
         spawned.is_ok()
     }

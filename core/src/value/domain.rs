@@ -88,7 +88,16 @@ impl Domain {
         if parents.iter().all(|parent| parent.listed().is_some()) {
             return Self::closed(name, parents.iter().filter_map(|parent| parent.listed()).flatten().cloned());
         }
-        Self { name: name.into(), shape: Shape::Open(parents) }
+        // Unions of unions are laid flat, or a search through them could go without end, or too deep for the stack.
+        let mut flat: Vec<_> = (parents.iter())
+            .flat_map(
+                |parent| if let Shape::Open(inner) = &parent.shape { inner } else { std::slice::from_ref(parent) },
+            )
+            .cloned()
+            .collect();
+        let mut seen = foldhash::HashSet::default();
+        flat.retain(|parent| seen.insert(Arc::as_ptr(parent)));
+        Self { name: name.into(), shape: Shape::Open(flat) }
     }
 
     /// Its name.

@@ -12,6 +12,8 @@ use crate::{Context, Failure, Result, Text, closest, limits, secret};
 pub struct Variables {
     entries: IndexMap<Text, Variable, foldhash::fast::RandomState>,
     pub(crate) assignments: u64,
+    /// The length of all values together.
+    bytes: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -92,7 +94,8 @@ impl Context {
 
     /// Removes a variable, if it is there.
     pub fn unset(&self, name: &str) {
-        self.world().variables.borrow_mut().entries.shift_remove(name);
+        let Variables { entries, bytes, .. } = &mut *self.world().variables.borrow_mut();
+        *bytes -= entries.shift_remove(name).map_or(0, |old| old.value.len());
     }
 
     fn assign(&self, name: Text, known_as: Option<&str>, value: Value, read_only: bool) -> Result {
@@ -103,13 +106,23 @@ impl Context {
         if self.environment().contains_key(&name) {
             return Err(Failure::new(format!("`{name}` is an environment entry, which cannot be set")));
         }
-        let Variables { entries, assignments } = &mut *self.world().variables.borrow_mut();
-        match entries.entry(name) {
-            indexmap::map::Entry::Occupied(old) if old.get().read_only => {
-                return Err(Failure::new(format!("`{}` is read-only", old.key())));
-            }
-            entry => entry.insert_entry(Variable { value, read_only, turn: *assignments }),
-        };
+        let Variables { entries, assignments, bytes } = &mut *self.world().variables.borrow_mut();
+        let entry = entries.entry(name);
+        let old = if let indexmap::map::Entry::Occupied(old) = &entry { Some(old.get()) } else { None };
+        if old.is_some_and(|old| old.read_only) {
+            return Err(Failure::new(format!("`{}` is read-only", entry.key())));
+        }
+        let total = *bytes - old.map_or(0, |old| old.value.len()) + value.len();
+        if total > limits::VARIABLES_BYTES {
+            let limit = limits::VARIABLES_BYTES >> 20;
+            return Err(Failure::error(format!(
+                "with `{}`, the variables would pass the limit of {limit} MiB",
+                entry.key()
+            ))
+            .help("`unset` those that are no longer needed"));
+        }
+        entry.insert_entry(Variable { value, read_only, turn: *assignments });
+        *bytes = total;
         *assignments += 1;
         Ok(())
     }
