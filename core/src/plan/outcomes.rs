@@ -146,14 +146,27 @@ impl<'a> FileVocabulary<'a> {
     }
 }
 
-impl Vocabulary for FileVocabulary<'_> {
-    fn resolves(&self, text: &str, activities: &[Activity]) -> bool {
+impl FileVocabulary<'_> {
+    fn ask(&self, activities: &[Activity], question: impl FnOnce(&Matcher<'_>) -> bool) -> bool {
         let (registry, shared, mut own) = (self.registry, &self.library.outcomes, self.own.borrow_mut());
         if own.0 != activities.len() {
             let declared = activities.iter().map(|activity| (self.source, activity));
             *own = (activities.len(), Outcomes::declare(declared, registry, shared, &mut Vec::new()));
         }
-        let found = Matcher { registry, own: &own.1, shared }.find(text, Style::BODY);
-        found.is_whole() && !found.is_incidental()
+        question(&Matcher { registry, own: &own.1, shared })
+    }
+}
+
+impl Vocabulary for FileVocabulary<'_> {
+    fn resolves(&self, text: &str, activities: &[Activity]) -> bool {
+        self.ask(activities, |matcher| {
+            let found = matcher.find(text, Style::BODY);
+            found.is_whole() && !found.is_incidental()
+        })
+    }
+
+    fn nearly_resolves(&self, text: &str, activities: &[Activity]) -> bool {
+        let step = Step { text: text.into(), ..Step::default() };
+        self.ask(activities, |matcher| super::hints::would_be_step(matcher, &step, false).is_some())
     }
 }

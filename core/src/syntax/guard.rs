@@ -49,6 +49,10 @@ impl Guard<'_> {
         !text.is_empty() && text.len() <= crate::limits::STEP_BYTES && self.steps.resolves(text, self.activities)
     }
 
+    fn nearly_resolves(&self, text: &str) -> bool {
+        text.len() <= crate::limits::STEP_BYTES && self.steps.nearly_resolves(text, self.activities)
+    }
+
     /// Whether `line` is a keyword and a known step.
     fn is_known_step(&self, line: &Line) -> bool {
         self.language
@@ -97,22 +101,26 @@ impl Guard<'_> {
         }
         let above = text.lines[..index].last();
         let is_prose = ends_sentence(line.text) || above.is_some_and(|above| leaves_sentence_open(above.text));
+        let has_step_after =
+            |slip: &Slip| !ends_sentence(line.text) && (self.resolves(slip.rest) || self.nearly_resolves(slip.rest));
         let is_step = |slip: &Slip| match slip.kind {
             // Markdown's own text may start with a keyword, and any text with "When, ...".
             SlipKind::Separator if line.text[slip.written.len()..].starts_with(|c| c != ':') => {
                 self.resolves(slip.rest)
             }
             SlipKind::Separator => true,
-            SlipKind::Case | SlipKind::Swap => !is_prose || self.resolves(slip.rest),
-            SlipKind::Spelling | SlipKind::Joined => !ends_sentence(line.text) && self.resolves(slip.rest),
+            SlipKind::Case | SlipKind::Swap => !is_prose || self.resolves(slip.rest) || self.nearly_resolves(slip.rest),
+            _ if slip.is_no_word() => !is_prose || self.resolves(slip.rest) || self.nearly_resolves(slip.rest),
+            SlipKind::Spelling | SlipKind::Joined => has_step_after(slip),
         };
-        if let Some(slip) = Slip::of_step(line.text, self.language).filter(is_step).min_by_key(|slip| slip.kind) {
+        let slip = Slip::of_step(line.text, self.language).filter(is_step).min_by_key(|slip| slip.kind);
+        if let Some(slip) = slip.or_else(|| Slip::of_garbled_step(line.text, self.language).filter(has_step_after)) {
             return lost(slip.step_help(line));
         }
         // Many a remark is a step but for its capital; few of them end in a value.
         let ends_in_value = line.text.ends_with(|c: char| c == '"' || c.is_ascii_digit());
         let resolves = self.resolves(line.text) || ends_in_value && self.resolves(&without_capital(line.text));
-        resolves.then(|| missing_keyword(self.source, line.at))
+        (resolves || !is_prose && self.nearly_resolves(line.text)).then(|| missing_keyword(self.source, line.at))
     }
 
     fn step_without_scenario(&self, reading: &Reading) -> Option<Diagnostic> {

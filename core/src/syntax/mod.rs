@@ -46,6 +46,12 @@ pub trait Vocabulary {
     /// Whether `text`, which has no Gherkin keyword, resolves fully to a step, as written or without stop words.
     /// `activities` are those of the file, whose waypoints are steps too.
     fn resolves(&self, text: &str, activities: &[Activity]) -> bool;
+
+    /// Whether `text` ends in a quoted text or a number, and is a step but for its capital, its final punctuation or one
+    /// misspelt word.
+    fn nearly_resolves(&self, _text: &str, _activities: &[Activity]) -> bool {
+        false
+    }
 }
 
 /// A parsed file.

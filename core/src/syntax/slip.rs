@@ -9,6 +9,12 @@ use super::narrative::INCLUDE;
 use super::scanner::error_at;
 use crate::{Diagnostic, Source};
 
+/// The words and names that are one letter from `Given`, `When` or `Then`.
+const NEAR_WORDS: [&str; 24] = [
+    "chen", "give", "giver", "gives", "hen", "liven", "riven", "shen", "teen", "ten", "than", "the", "thea", "thee",
+    "them", "theo", "they", "thin", "wen", "whet", "whew", "whey", "wren", "zhen",
+];
+
 /// The start of a line that is nearly a keyword.
 pub(super) struct Slip<'s> {
     pub keyword: &'static str,
@@ -64,6 +70,26 @@ impl<'s> Slip<'s> {
             let (end, kind) = near.or(text.starts_with(keyword).then_some((keyword.len(), SlipKind::Joined)))?;
             Some(Self { keyword, written: &text[..end], rest: text[end..].trim_start_matches(is_separator), kind })
         })
+    }
+
+    /// The step keyword that is two slips from the first word of `text`, as `Given` is from `Gvn`.
+    pub fn of_garbled_step(text: &'s str, language: &Language) -> Option<Self> {
+        let (written, rest) = text.split_once(char::is_whitespace).filter(|(written, _)| written.len() < 64)?;
+        let is_near = |keyword: &&str| {
+            let (written, keyword) = (written.to_lowercase(), keyword.to_lowercase());
+            let starts_alike = keyword.chars().take(2).any(|letter| written.starts_with(letter));
+            let is_long = keyword.chars().count() > 3 && written.chars().count() > 2;
+            starts_alike && is_long && strsim::osa_distance(&written, &keyword) == 2
+        };
+        let keyword = language.steps.iter().map(|(keyword, _)| keyword.trim_end()).find(is_near)?;
+        Some(Self { keyword, written, rest: rest.trim_start(), kind: SlipKind::Spelling })
+    }
+
+    /// Whether what is written is no word, and so can only be its keyword. This is known of English alone.
+    pub fn is_no_word(&self) -> bool {
+        self.kind == SlipKind::Spelling
+            && ["Given", "When", "Then"].contains(&self.keyword)
+            && !NEAR_WORDS.iter().any(|word| word.eq_ignore_ascii_case(self.written))
     }
 
     /// The heading that `text` is nearest to, among the `wanted`.
