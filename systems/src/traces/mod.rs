@@ -14,6 +14,7 @@ mod stepper;
 mod tree;
 mod view;
 mod watch;
+mod wire;
 
 use haibun_core::stepper::{Origin, RegistryBuilder};
 pub use stepper::TraceStepper;

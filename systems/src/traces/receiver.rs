@@ -1,6 +1,5 @@
 //! An OTLP receiver on the loopback interface: HTTP, with protobuf or JSON, and gRPC, all on one port.
 
-use std::borrow::Cow;
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex};
@@ -23,10 +22,8 @@ use tokio::task::AbortHandle;
 
 use super::inbox::Inbox;
 use super::span::SystemSpan;
+use super::wire::{EXPORT_BYTES, Wire};
 use crate::process::lock;
-
-/// The most bytes in one export, before and after it is decompressed.
-const EXPORT_BYTES: usize = 32 << 20;
 
 /// The run's receiver, which listens from its first use until it is dropped.
 #[derive(Default)]
@@ -92,13 +89,6 @@ async fn metrics(State((_, forwarder)): Destinations, wire: Wire, request: Reque
     wire.answer(wire.read(request).await.map(|export| forwarder.forward_metrics(export)))
 }
 
-#[derive(Clone, Copy)]
-enum Wire {
-    Protobuf,
-    Json,
-    Grpc,
-}
-
 impl<S: Sync> FromRequestParts<S> for Wire {
     type Rejection = (StatusCode, &'static str);
 
@@ -123,18 +113,7 @@ impl Wire {
         let limit = EXPORT_BYTES >> 20;
         let body =
             body.map_err(|error| format!("the export broke off, or is past the limit of {limit} MiB: {error}"))?;
-        let message = match self {
-            Self::Grpc => otlp::grpc_message(&body, EXPORT_BYTES),
-            _ if is_compressed => otlp::gunzip(&body, EXPORT_BYTES).map(Cow::Owned),
-            _ => Ok(Cow::Borrowed(&body[..])),
-        };
-        let message = message.map_err(|error| format!("the export cannot be unpacked: {error}"))?;
-        let export = match self {
-            Self::Json if message.trim_ascii() == b"{}" => Ok(T::default()),
-            Self::Json => serde_json::from_slice(&message).map_err(|error| error.to_string()),
-            _ => T::decode(&*message).map_err(|error| error.to_string()),
-        };
-        export.map_err(|error| format!("the export is not OTLP: {error}"))
+        self.decode(&body, is_compressed)
     }
 
     fn answer(self, received: Result<(), String>) -> Response {
