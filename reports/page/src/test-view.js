@@ -68,7 +68,8 @@ export function showTest(host, test, wanted) {
       test.tags?.map((tag) => el("span", "tag", tag)),
     ),
   );
-  const remark = [standing(test), test.note].filter(Boolean).join(" ");
+  const meaning = standing(test);
+  const remark = meaning && test.note ? `${meaning} Note: ${test.note}` : meaning || test.note;
   const view = el(
     "div",
     "stack",
