@@ -105,7 +105,7 @@ impl Session {
         }
 
         let is_shard = self.report_options.shard.is_some();
-        self.reviewers = memory::for_run(&args.memory, &project, &plan, is_shard, &mut self.options)?;
+        self.reviewers = memory::for_run(&args.memory, &project, is_shard, &mut self.options)?;
         self.monitors.extend(telemetry::configure(args, &project, runner.captures_tracing, &mut self.options)?);
         self.options.trace.limits_reruns = project.config.rerun.collect_traces == Some(false);
         // Under nextest or in a pool, processes run side by side, and each knows only a part of the result.

@@ -1,7 +1,6 @@
 //! What a build without the `history` feature has in its place: no flags, no commands and no reviewers.
 
 use haibun_core::Diagnostic;
-use haibun_core::plan::Plan;
 use haibun_core::run::Options;
 use haibun_reports::Reviewer;
 
@@ -26,7 +25,7 @@ pub(crate) fn perform(command: MemoryCommand, _: Runner) -> Result<u8, Errors> {
     match command {}
 }
 
-pub(crate) fn for_run(_: &MemoryArgs, _: &Project, _: &Plan, _is_shard: bool, _: &mut Options) -> Reviewers {
+pub(crate) fn for_run(_: &MemoryArgs, _: &Project, _is_shard: bool, _: &mut Options) -> Reviewers {
     Ok(Vec::new())
 }
 

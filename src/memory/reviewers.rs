@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use haibun_core::Diagnostic;
-use haibun_core::plan::Plan;
 use haibun_core::run::Options;
 use haibun_history::{BaselineComparer, BaselineSaver, History, Quarantine, Recorder, StateFolder, Tolerance, Warden};
 use haibun_reports::Reviewer;
@@ -67,7 +66,6 @@ pub(crate) enum CheckpointMode {
 pub(crate) fn for_run(
     args: &MemoryArgs,
     project: &Project,
-    _: &Plan,
     is_shard: bool,
     options: &mut Options,
 ) -> Result<Reviewers, Diagnostic> {
