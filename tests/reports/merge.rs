@@ -36,6 +36,35 @@ fn shards_merge_into_the_whole_run_with_the_worst_verdict() {
 }
 
 #[test]
+fn reports_that_are_no_shards_can_be_counted() {
+    let project = sharded(PASSING);
+    project.ends("--name S1 --format json:a.json", 0);
+    project.ends("--name S2 --format json:b.json", 0);
+    project.ends("merge a.json b.json", 0).says("a missing one would not be noticed");
+    project.ends("merge a.json b.json --expect-tests 4", 0).never_says("noticed");
+    project.ends("merge a.json --expect-tests 4", 2).says("hold 3 tests, and --expect-tests asks for 4");
+    project.ends("merge 1.json 2.json 3.json", 0).never_says("noticed");
+}
+
+#[test]
+fn reports_in_which_nothing_was_checked_do_not_merge_into_a_pass() {
+    let project = sharded(PASSING);
+    project.ends("--skip feature --format json:empty.json", 0);
+    project.ends("merge empty.json", 2).says("nothing was checked");
+}
+
+#[test]
+fn the_receipts_of_shards_add_up() {
+    let project = sharded(PASSING);
+    for (name, amounts) in [("1.json", "1 span"), ("2.json", "4 spans, 1 log record"), ("3.json", "1 span")] {
+        let mut report = project.json(name);
+        report["notes"] = vec![format!("otel: {amounts} accepted by the collector")].into();
+        project.write(name, report.to_string());
+    }
+    project.ends("merge 1.json 2.json 3.json", 0).says("otel: 6 spans, 1 log record accepted by the collector");
+}
+
+#[test]
 fn an_incomplete_set_of_shards_is_named_and_never_green() {
     let project = sharded(PASSING);
     project.ends("--format json:whole.json", 0);

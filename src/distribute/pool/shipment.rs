@@ -36,7 +36,9 @@ impl Shipment {
         }
         // From anywhere else, a pool that is given a path must not send a home folder along.
         let here = absolute(Path::new(""));
-        let is_in_project = args.paths.is_empty() || here.ancestors().any(|folder| folder.join(".git").exists());
+        let is_in_project = args.paths.is_empty()
+            || here.join("config.json").exists()
+            || here.ancestors().any(|folder| folder.join(".git").exists());
         let roots = project.bases().map(absolute).chain(is_in_project.then_some(here));
         // What the plan is made of goes along even if Git ignores it, as it may generated features.
         let sources = plan.files.iter().flat_map(|file| {
