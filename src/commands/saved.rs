@@ -11,6 +11,9 @@ use crate::cli::{OutputArgs, ProjectArgs};
 use crate::memory::{self, MemoryArgs};
 use crate::project::{Errors, Project};
 
+/// As much as a main thread has, since steps nest deeply.
+const STACK_BYTES: usize = 8 << 20;
+
 pub(super) fn report(file: &Path, output: &OutputArgs) -> Result<u8, Errors> {
     let record = RunRecord::load(file);
     if let (Err(damaged), true) = (&record, output.reports().iter().any(|format| format.path() == Some(file))) {
@@ -26,7 +29,7 @@ pub(super) fn merge(
     project: &ProjectArgs,
     memory: &MemoryArgs,
 ) -> Result<u8, Errors> {
-    let parts: Vec<_> = files.iter().map(|file| RunRecord::load(file).map(|record| (file.clone(), record))).collect();
+    let parts = load_all(files);
     let project = Project::open(&[], project);
     let mut reports = open(output, project.as_ref().ok().and_then(|project| project.config.trace_url.clone()))?;
     for reviewer in memory::for_merge(memory, &project?)? {
@@ -52,6 +55,24 @@ pub(super) fn merge(
         _ => {}
     }
     Ok(reports.replay(merged)?)
+}
+
+/// Reading is most of a merge, so every core takes a share of the files.
+fn load_all(files: &[PathBuf]) -> Vec<Result<(PathBuf, RunRecord), Diagnostic>> {
+    let load = |file: &PathBuf| RunRecord::load(file).map(|record| (file.clone(), record));
+    let share = files.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
+    std::thread::scope(|scope| {
+        let start = |files| {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            thread.spawn_scoped(scope, move || <[_]>::iter(files).map(load).collect::<Vec<_>>())
+        };
+        let threads: Vec<_> = files.chunks(share.max(1)).map(|files| (files, start(files))).collect();
+        let loaded = threads.into_iter().flat_map(|(files, thread)| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => files.iter().map(load).collect(),
+        });
+        loaded.collect()
+    })
 }
 
 /// Opening a report removes a stale one. So it follows reading, since an output may be an input, and precedes any error.

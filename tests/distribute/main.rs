@@ -1,5 +1,7 @@
-//! Shards, and pools of local workers. Pools over SSH are checked by `.ci/checks/pool.sh`.
+//! Locks between processes, shards, and pools of local workers. Pools over SSH are checked by `.ci/checks/pool.sh`.
 
+#[cfg(unix)]
+mod locks;
 #[cfg(unix)]
 mod pool;
 mod shards;

@@ -62,9 +62,11 @@ pub(super) fn between_processes(folder: &Path, unit: &Unit) -> io::Result<Vec<Fi
     let open = |name: &str| File::options().create(true).append(true).open(folder.join(name));
     let serial = open("serial")?;
     if unit.is_serial() { serial.lock() } else { serial.lock_shared() }?;
-    let names: std::collections::BTreeSet<_> = unit.locks().collect();
+    // File names are short and may ignore case. Locks that share a file only keep more tests apart.
+    let file_name = |lock: &Text| format!("lock-{:.200}", utf8_percent_encode(lock, NON_ALPHANUMERIC).to_string());
+    let names: std::collections::BTreeSet<_> = unit.locks().map(|lock| file_name(lock).to_lowercase()).collect();
     let named = names.into_iter().map(|name| {
-        let file = open(&format!("lock-{}", utf8_percent_encode(name, NON_ALPHANUMERIC)))?;
+        let file = open(&name)?;
         file.lock().map(|()| file)
     });
     std::iter::once(Ok(serial)).chain(named).collect()
