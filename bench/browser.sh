@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Times 20 short browser scenarios here and on cucumber-js with Playwright: the same file, pages and Chromium, in turns.
-# Usage: HAIBUN=target/release/haibun [ROUNDS=3] bench/browser.sh [BROWSER...]
+# With WEBDRIVER=1, also as bare requests to chromedriver.
+# Usage: HAIBUN=target/release/haibun [ROUNDS=3] [WEBDRIVER=1] bench/browser.sh [BROWSER...]
 set -euo pipefail
 haibun=$(realpath "${HAIBUN:?set HAIBUN to the path of the release binary}")
 cd "$(dirname "$0")/browser"
@@ -37,12 +38,17 @@ echo "|---|---|---|---|---|"
 for browser in "$@"; do
   BROWSER_PATH=$(command -v "$browser")
   export BROWSER_PATH
-  rm -f "$work"/{ours,serial,parallel}
+  rm -f "$work"/{ours,serial,parallel,session,context}
   for _ in $(seq "${ROUNDS:-3}"); do
     measure ours ours
     measure serial peer
     measure parallel peer --parallel "$(nproc)"
+    for each in ${WEBDRIVER:+session context}; do measure "$each" node --experimental-websocket webdriver.js "$each"; done
   done
   echo "$browser $(median ours) $(median serial) $(median parallel)" |
     awk '{ printf "| %s | %.2f s | %.2f s | %.2f s | %.2fx |\n", $1, $2, $3, $4, ($3 < $4 ? $3 : $4) / $2 }'
+  for each in ${WEBDRIVER:+session context}; do
+    echo "$browser through chromedriver, with a $each for each scenario: $(median "$each") s" >>"$work/notes"
+  done
 done
+[ -z "${WEBDRIVER:-}" ] || { echo && cat "$work/notes"; }

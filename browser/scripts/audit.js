@@ -7,6 +7,11 @@ const PAGE_RULES = ["bypass", "document-title", "html-has-lang", "landmark-one-m
 async function audit(loadAxe) {
   const isFrame = window !== top;
   if (isFrame && innerWidth * innerHeight === 0) return [];
+  if (matchMedia("(scripting: none)").matches) {
+    // No timer fires in a frame that may run no scripts, and axe-core yields with them.
+    const soon = (/** @type {() => void} */ work, delay = 0) => void (delay === 0 && Promise.resolve().then(work));
+    Object.assign(globalThis, { setTimeout: soon });
+  }
   if (!("axe" in globalThis)) loadAxe();
   const { axe } = /** @type {{ axe: typeof import("axe-core") }} */ (/** @type {unknown} */ (globalThis));
   // Each frame gets an audit of its own, and preloading would send requests that the page did not.

@@ -61,24 +61,28 @@ function watchClick(aimedAt, find) {
   let [element, pressed, survived] = [aimedAt, aimedAt.matches("iframe"), false];
   /** @type {string | undefined} */
   let miss;
-  /** @param {Event} event */
+  /** @param {MouseEvent} event */
+  const topAt = ({ clientX, clientY }) => elementAt(clientX, clientY);
+  /** @param {Element | null} top */
+  const missOf = (top) =>
+    reaches(element, top) ? undefined : `${top ? describe(top) : "something"} got in the way of the click`;
+  /** @param {MouseEvent} event */
   function check(event) {
     if (!event.isTrusted) return;
     if (event.type === "pointerdown") {
-      const top = elementsOf(/** @type {Scope[]} */ (event.composedPath()))[0] ?? null;
       element = element.isConnected ? element : (attempt(find) ?? element);
       pressed = true;
-      if (!reaches(element, top)) miss = `${top ? describe(top) : "something"} got in the way of the click`;
+      miss = missOf(elementsOf(/** @type {Scope[]} */ (event.composedPath()))[0] ?? null);
     }
-    if (event.type === "pointerup" && survived && !element.isConnected)
-      miss = `${describe(element)} was replaced during the click`;
+    if (event.type === "pointerup" && survived)
+      miss = element.isConnected ? missOf(topAt(event)) : `${describe(element)} was replaced during the click`;
     if (miss) (event.preventDefault(), event.stopImmediatePropagation());
   }
-  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+  for (const type of /** @type {const} */ (["pointerdown", "mousedown", "pointerup", "mouseup", "click"])) {
     addEventListener(type, check, { capture: true, signal: watch.signal });
   }
-  // An element that removes itself when it is pressed has been clicked.
-  addEventListener("mousedown", () => (survived = element.isConnected), { signal: watch.signal });
+  // An element that removes or covers itself when it is pressed has been clicked.
+  addEventListener("mousedown", (event) => (survived = !missOf(topAt(event))), { signal: watch.signal });
   void memory.endWatch?.();
   memory.endWatch = async () => {
     watch.abort();

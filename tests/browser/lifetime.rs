@@ -1,8 +1,7 @@
 //! Finding, starting and ending the browser.
 
-use std::io::{BufRead, BufReader};
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::*;
 
@@ -39,12 +38,16 @@ fn an_option_that_cannot_be_honoured_is_refused() {
     Ran::of(command.env("HAIBUN_O_WEBPLAYWRIGHT_CAPTURE_VIDEO", "true")).exits(2).says("not supported");
 }
 
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    assert!((0..1200).any(|_| holds() || (std::thread::sleep(Duration::from_millis(50)), false).1), "never: {what}");
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_secs(90), "never: {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 /// Whether any process has `folder` on its command line, as a browser has its profile.
-fn is_used(folder: &std::path::Path) -> bool {
+pub fn is_used(folder: &std::path::Path) -> bool {
     let listed = Command::new("ps").args(["-e", "-ww", "-o", "args"]).output().unwrap();
     String::from_utf8_lossy(&listed.stdout).contains(folder.to_str().unwrap())
 }
@@ -89,33 +92,4 @@ fn tests_take_turns_at_one_browser() {
     assert!(uses.windows(2).all(|pair| pair[0].1 < pair[1].0), "{uses:?}");
     assert_eq!(scratch.path().read_dir().unwrap().count(), 0);
     eventually("the browser ends", || !is_used(scratch.path()));
-}
-
-#[test]
-#[ignore = "needs Chromium and chromedriver"]
-fn a_webdriver_server_lends_the_browser_and_gets_it_back() {
-    struct Driver(std::process::Child);
-    impl Drop for Driver {
-        fn drop(&mut self) {
-            _ = (self.0.kill(), self.0.wait());
-        }
-    }
-    let (_turn, scratch) = (turn(), tempfile::tempdir().unwrap());
-    let mut driver = Command::new("chromedriver");
-    let mut driver =
-        Driver(driver.arg("--port=0").env("TMPDIR", scratch.path()).stdout(Stdio::piped()).spawn().unwrap());
-    let mut lines = BufReader::new(driver.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-    let port =
-        lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned()));
-    let feature =
-        "go to the form webpage\nclick \"Ask\"\nupload file \"a.txt\" using \"Photo\"\nsee \"a.txt text/plain sent\"\n";
-    let (project, site) = (Project::with_feature(feature).file("a.txt", "sent"), Site::start());
-    let mut command = command(&project, &site, &[]);
-    command.env("PATH", "").env("HAIBUN_O_WEBPLAYWRIGHT_REMOTE_URL", format!("http://127.0.0.1:{}", port.unwrap()));
-    if Command::new("id").arg("-u").output().unwrap().stdout == b"0\n" {
-        command.env("HAIBUN_O_WEBPLAYWRIGHT_ARGS", "--no-sandbox");
-    }
-    Ran::of(&mut command).exits(0);
-    assert!(site.visits()[0].2.is_some());
-    eventually("the session ends", || !is_used(scratch.path()));
 }

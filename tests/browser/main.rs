@@ -3,6 +3,7 @@
 mod evidence;
 mod lifetime;
 mod phrases;
+mod remote;
 mod site;
 #[path = "../support/mod.rs"]
 mod support;
@@ -18,7 +19,8 @@ use support::{Project, Ran};
 
 /// The binary with the browser steps on, a name for each of the site's pages, and a JSON report.
 fn command(project: &Project, site: &Site, more: &[&str]) -> Command {
-    let mut command = project.command(&["--with-steppers", "browser", "--format", "pretty", "--format", "json:run.json"]);
+    let mut command =
+        project.command(&["--with-steppers", "browser", "--format", "pretty", "--format", "json:run.json"]);
     command.args(more).env("HAIBUN_ENV", site.environment());
     command
 }

@@ -52,7 +52,8 @@ const FAILURES: &[(&str, &str, &str)] = &[
     (r#"save text from "li" to x"#, "error", "is ambiguous"),
     (r#"cookie "theme" is "dark""#, "false", "there is no cookie theme"),
     (r#"canvas "h1" is empty"#, "error", "is not a <canvas>"),
-    (r##"canvas "#absent" is empty"##, "false", "nothing matches"),
+    (r##"not canvas "#absent" is empty"##, "false", ""),
+    (r#"canvas "li[" is empty"#, "error", "is not a selector"),
     (r#"dialog asked message says "Sure?""#, "false", "no dialog has been accepted"),
     (r#"dialog asked mesage not set"#, "error", "a dialog has no mesage"),
     (r#"be on the done webpage"#, "false", "the tab is on another page"),
@@ -60,6 +61,7 @@ const FAILURES: &[(&str, &str, &str)] = &[
     (r#"save URI query parameter "a" to b"#, "false", "has no query parameter a"),
     (r#"go back"#, "false", "no page to go back to"),
     (r#"on tab 1"#, "false", "there is no tab 1"),
+    (r#"current tab is 2"#, "false", "the current tab is 0, not 2"),
     (r#"current tab is 1"#, "false", "the current tab is 0, not 1"),
     (r#"upload file "absent.txt" using "Photo""#, "no_answer", "cannot read absent.txt"),
     (r#"upload file "run.txt" using "Name""#, "error", "is not a file input"),
@@ -77,7 +79,7 @@ const FAILURES: &[(&str, &str, &str)] = &[
 /// Steps that need time to fail in their own way.
 const SLOWER_FAILURES: &[(&str, &str, &str)] = &[
     ("go to the missing webpage", "false", "answered with status 404"),
-    ("page is accessible accepting serious 0 and moderate 9", "false", "critical"),
+    ("page is accessible accepting serious 0 and moderate 9", "false", "critical: Images must have"),
 ];
 
 /// One file and one page serve them all, since finalizers go on after a failure.
@@ -108,14 +110,31 @@ fn every_phrase_fails_and_says_why() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn violations_in_frames_count() {
+    let site = Site::start();
+    let project = Project::with_feature(&format!(
+        "go to the {}/framed.html webpage\npage is accessible accepting serious 2 and moderate 0\n",
+        site.url
+    ));
+    run(&project, &site, &[]).exits(1).says("breaks 3 serious rules (3 of them critical) and 0 moderate");
+    let report = project.json("run.json");
+    let listed = attachment(step(&report["tests"][0]["attempts"][0], "is accessible"), "accessibility violations");
+    for element in ["#ours", "#sandboxed", "#nameless"] {
+        assert!(listed.contains(&format!("at {element} in the frame ")), "{listed}");
+    }
+    assert!(!listed.contains("#unseen"), "{listed}");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn unruly_elements_need_no_pause() {
     let rounds: usize = std::env::var("UNRULY_ROUNDS").map_or(4, |rounds| rounds.parse().unwrap());
     let mut feature = "Feature: Unruly\nScenario Outline: Round <n>\nGiven go to the unruly webpage\n".to_owned();
-    for button in ["Late", "Moving", "Covered", "Disabled", "Replaced"] {
+    for button in ["Late", "Moving", "Covered", "Disabled", "Crossed", "Replaced"] {
         writeln!(feature, "When I click \"{button}\"").unwrap();
     }
     feature += "And I input \"typed\" for \"Word\"\nAnd I save text from \"#log\" to log\n";
-    feature += "Then variable log is \"Late;Moving;Covered;Disabled;Replaced;typed;\"\nExamples:\n| n |\n";
+    feature += "Then variable log is \"Late;Moving;Covered;Disabled;Crossed;Replaced;typed;\"\nExamples:\n| n |\n";
     (1..=rounds).for_each(|n| writeln!(feature, "| {n} |").unwrap());
     let project = Project::with_feature(&feature);
     run(&project, &Site::start(), &[]).exits(0);

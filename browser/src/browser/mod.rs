@@ -99,7 +99,10 @@ impl Browser {
         let at_once = cx.setting_if_set(CONCURRENCY)?.map_or_else(by_default, NonZeroUsize::get);
         let turns = shared.turns.get_or_init(|| Arc::new(Semaphore::new(at_once.min(Semaphore::MAX_PERMITS))));
         cx.untimed(async {
-            let turn = turns.clone().acquire_owned().await?;
+            let turn = match turns.clone().try_acquire_owned() {
+                Ok(turn) => turn,
+                Err(_) => cx.in_span("wait for a turn", async |_| Ok(turns.clone().acquire_owned().await?)).await?,
+            };
             let mut running = shared.browser.lock().await;
             let browser = match running.take().filter(|browser| browser.devtools.is_open()) {
                 Some(browser) => browser,

@@ -1,13 +1,13 @@
 //! Borrows a browser from a WebDriver server, such as a Selenium Grid.
 
-use std::sync::mpsc;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use haibun_core::{Cleanup, Context, Failure, Result};
 use haibun_systems::http::{client_builder, is_loopback, learn_from_url};
 use reqwest::{Client, Url};
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use tokio::sync::{Notify, oneshot};
 
 use super::{Started, sandbox_flag};
 use crate::devtools::Fields;
@@ -15,7 +15,11 @@ use crate::devtools::Fields;
 /// A grid ends a session that gets no WebDriver command for some minutes.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
 /// After this, a session that is not given back is left to the server's own timeout.
-const LONGEST_RETURN: Duration = Duration::from_secs(15);
+const LONGEST_RETURN: Duration = Duration::from_secs(60);
+
+/// Waits, when the run ends, until each session is given back. A step cannot: if it is interrupted, nobody waits for it.
+#[derive(Default)]
+struct Loans(Mutex<Vec<Cleanup>>);
 
 pub(super) async fn start(cx: &Context, server: Url, mut flags: Vec<String>) -> Result<Started> {
     learn_from_url(server.as_str());
@@ -25,7 +29,7 @@ pub(super) async fn start(cx: &Context, server: Url, mut flags: Vec<String>) -> 
     flags.extend(sandbox_flag().filter(|_| is_loopback(&server)).map(String::from));
     // Two runtimes use it, and a connection belongs to one.
     let client = client_builder(cx, &server, None)?.pool_max_idle_per_host(0).build()?;
-    let (answer, stop) = borrow(client.clone(), &server, flags)?;
+    let (answer, stop) = borrow(cx, client.clone(), &server, flags)?;
     let answer = answer.await?.map_err(|error| {
         Failure::from(error)
             .context(format_args!("no WebDriver server at {server}"))
@@ -40,6 +44,7 @@ pub(super) async fn start(cx: &Context, server: Url, mut flags: Vec<String>) -> 
 
 /// Asks for a session and holds it until the clean-up, even one that comes before the server's answer.
 fn borrow(
+    cx: &Context,
     client: Client,
     server: &Url,
     flags: Vec<String>,
@@ -51,7 +56,8 @@ fn borrow(
         "goog:chromeOptions": {"args": flags},
     }}});
     let (tell, answer) = oneshot::channel();
-    let (stop, mut stopped) = oneshot::channel::<()>();
+    let stop = Arc::new(Notify::new());
+    let (stopped, stop_at_last) = (stop.clone(), stop.clone());
     let (holding, given_back) = mpsc::channel::<()>();
     let hold = async move {
         let _holding = holding;
@@ -59,20 +65,20 @@ fn borrow(
         let id = answer.as_ref().map_or("", |answer| answer.text("/value/sessionId")).to_owned();
         let _ = tell.send(answer);
         if !id.is_empty() {
-            while tokio::time::timeout(KEEP_ALIVE, &mut stopped).await.is_err() {
+            while tokio::time::timeout(KEEP_ALIVE, stopped.notified()).await.is_err() {
                 tokio::spawn(client.get(format!("{sessions}/{id}/timeouts")).send());
             }
             let _ = client.delete(format!("{sessions}/{id}")).send().await;
         }
     };
-    // A clean-up may block the run's own runtime, or come after it.
+    // The run's own runtime may have ended by then.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let give_back = Cleanup::new(move || {
-        drop(stop);
+    cx.shared::<Loans>().0.lock().unwrap_or_else(PoisonError::into_inner).push(Cleanup::new(move || {
+        stop_at_last.notify_one();
         let _ = given_back.recv_timeout(LONGEST_RETURN);
-    });
+    }));
     std::thread::spawn(move || runtime.block_on(hold));
-    Ok((answer, give_back))
+    Ok((answer, Cleanup::new(move || stop.notify_one())))
 }
 
 /// A grid relays the browser's socket. A bare driver names a port, which is open only on its own machine.

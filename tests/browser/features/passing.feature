@@ -56,6 +56,8 @@ Feature: Every browser phrase, passing
     Then I should see "forced"
     When I click "Veiled" with force
     Then I should see "under the veil"
+    When I click "Menu"
+    Then I should see "Opened by a press"
 
   Scenario: Domains and selectors
     Given set a as page-locator to //li[@id="tea"]/button
@@ -118,6 +120,15 @@ Feature: Every browser phrase, passing
     Then I should see "1920 by 1080"
     And using chromium browser
 
+  Scenario: Haibun 3's number for a popup holds until the next action
+    When I click "Open a tab"
+    Then current tab is 2
+    And on tab 2
+    And current tab is 1
+    And not current tab is 3
+    When I reload page
+    Then not current tab is 2
+
   Scenario: Dialogs and canvases
     When I click "Ask"
     Then I should see "confirmed: false"
@@ -131,6 +142,7 @@ Feature: Every browser phrase, passing
     When I click "Draw"
     Then I should see "drawn"
     And not canvas "canvas" is empty
+    And canvas "#absent" is empty
 
   Scenario: Files
     When I upload file "first.txt" using "Photo"
