@@ -162,7 +162,7 @@ fn name_of(unit: &Unit) -> String {
     let scenario = unit.tests().next().filter(|_| unit.file().dialect == Dialect::Gherkin);
     let id = scenario.map_or(&unit.file().key, |test| &test.id);
     let escaped = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    id.chars().map(escaped).collect()
+    haibun_core::printable(&id.chars().map(escaped).collect::<String>()).into()
 }
 
 /// The file that the test `name` writes in place of `shared`. A device or a pipe can take them all.

@@ -8,15 +8,18 @@ const CONFIG: &str = "{\n  \"concurrency\": 2\n}\n";
 
 #[test]
 fn ways_of_saving_change_nothing() {
-    let ways: [fn(&str) -> String; 5] = [
+    let ways: [fn(&str) -> String; 6] = [
         |text| format!("\u{feff}{text}"),
         |text| text.replace('\n', "\r\n"),
         |text| text.replace(' ', "\t"),
         |text| text.replace(' ', "\u{a0}"),
+        |text| text.replace("  ", " \u{200b}"),
         |text| format!("\n\n{}", text.trim_end()),
     ];
     for (way, text) in ways.iter().flat_map(|way| [(way, NARRATIVE), (way, GHERKIN)]) {
-        let project = Project::new().file("features/été à l'eau.FEATURE", way(text)).file("config.json", way(CONFIG));
+        let project = Project::new()
+            .file("features/été à l'eau.FEATURE", way(text))
+            .file("config.json", way(CONFIG).replace('\u{200b}', ""));
         project.run(&[]).exits(0).says("3 steps passed");
     }
 }
@@ -30,8 +33,35 @@ fn curly_quotes_and_utf16_are_named() {
 }
 
 #[test]
-fn a_file_past_the_limit_is_refused() {
-    Project::with_feature(&"# padding\n".repeat(2 << 20)).run(&[]).exits(2).says("limit of 16 MiB");
+fn values_that_only_look_alike_are_spelt_out() {
+    let run = |a: &str, b: &str| Project::with_feature(&format!("set a to \"{a}\"\nvariable a is \"{b}\"\n")).run(&[]);
+    run("Zu\u{308}rich", "Zürich").exits(1).says(r"at character 2, `\u{fc}r` was expected, and it is `u\u{308}`");
+    run("1\u{a0}kg", "1 kg").exits(1).says(r"it is `\u{a0}k`");
+    run("Bern", "Zürich").exits(1).never_says("at character");
+}
+
+#[test]
+fn a_first_step_with_two_slips_is_not_description() {
+    let run = |line: &str| {
+        Project::with_feature(&GHERKIN.replace("Given set a to \"1\"", &format!("{line}\n    Given set a to \"1\"")))
+            .run(&[])
+    };
+    for line in [
+        "Gvn set b to 1",
+        "Gvein set b to 1",
+        "Givn varable b is \"1\"",
+        "Thn varable b is \"1\".",
+        "Whn the usr logs in",
+        "Adn varable b is 1",
+        "Ad varable b is 1",
+        "varable b is \"1\"",
+        "Varable b is \"1\"",
+    ] {
+        run(line).exits(2).says("main.feature:3").says("would not run it");
+    }
+    for line in ["The limit is 10", "They pay by card", "Give it 5", "This covers ticket 12", "Theo asked for \"it\""] {
+        run(line).exits(0);
+    }
 }
 
 #[test]

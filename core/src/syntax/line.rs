@@ -16,7 +16,11 @@ pub(super) struct Line<'s> {
 impl<'s> Line<'s> {
     pub fn new(number: u32, raw: &'s str) -> Self {
         let spaces = raw.bytes().take_while(|byte| *byte == b' ').count();
-        Self { at: Position { line: number, column: 1 + spaces as u32 }, raw, text: raw[spaces..].trim_end() }.after(0)
+        let line =
+            Self { at: Position { line: number, column: 1 + spaces as u32 }, raw, text: raw[spaces..].trim_end() };
+        // Text that is pasted from a page may start with a mark that has no width, which would turn a step into prose.
+        let is_unseen = |c: char| c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+        line.after(line.text.len() - line.text.trim_start_matches(is_unseen).len())
     }
 
     /// The rest of the line after `bytes` of its text and any space.

@@ -44,6 +44,17 @@ fn side_by_side(page: &mut Page, indent: usize, expected: &str, actual: &str, is
         page.indent(indent + "expected: ".len() + same - skipped + usize::from(skipped > 0));
         page.put(DIM, &format!("^ they differ from character {}", same + 1)).end();
     }
+    // A non-breaking space, or an accent that is a character of its own, looks like what was expected.
+    let differing = |value: &str| value.chars().skip(same).take(2).collect::<String>();
+    let (expected, actual) = (differing(expected), differing(actual));
+    if expected.chars().chain(actual.chars()).any(is_deceptive) {
+        let (expected, actual) = (expected.escape_default(), actual.escape_default());
+        page.line(indent, DIM, &format!("at character {}, `{expected}` was expected, and it is `{actual}`", same + 1));
+    }
+}
+
+fn is_deceptive(c: char) -> bool {
+    !c.is_ascii() && c.is_whitespace() || matches!(c, '\u{300}'..='\u{36f}' | '\u{200b}'..='\u{200f}' | '\u{feff}')
 }
 
 fn by_lines(page: &mut Page, indent: usize, expected: &str, actual: &str) {
