@@ -47,6 +47,12 @@ fn a_nested_failure_names_each_level_with_its_bindings() {
 }
 
 #[test]
+fn an_error_under_a_question_is_no_answer() {
+    let run = Project::with_feature("not variable a exists\nmaybe not set a as nowhere to 1\n").ends("", 1);
+    run.says("· variable a exists  (no)").says("✗ not set a as").says("    ✗ set a as nowhere to 1\n");
+}
+
+#[test]
 fn tests_that_end_out_of_order_are_listed_whole_and_in_order() {
     let scenario = |n: usize| format!("Scenario: S{n}\n  Given pause for 0.0{}s\n  And set n to {n}\n", 9 - n);
     let feature = |range: std::ops::Range<usize>| {

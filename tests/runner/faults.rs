@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use haibun::prelude::*;
 
+use crate::own_runner::OwnRunner;
 use crate::support::{Project, Ran};
 use crate::{Probe, gherkin, run, run_with};
 
@@ -98,24 +99,48 @@ fn a_stepper_that_never_starts_is_named() {
 }
 
 #[test]
+fn a_stepper_that_never_ends_is_named_and_the_run_goes_on() {
+    struct Stuck {
+        blocks: bool,
+    }
+    #[async_trait(?Send)]
+    impl Stepper for Stuck {
+        const NAME: &str = "Stuck";
+        fn steps(steps: &mut Steps<Self>) {
+            steps.step("later, blocking is {blocks}", |stuck: &mut Self, blocks: bool| stuck.blocks = blocks);
+        }
+        async fn start(_: &Context) -> Result<Self> {
+            Ok(Self { blocks: false })
+        }
+        async fn end(&mut self, _: &Context) -> Result {
+            if self.blocks {
+                block();
+            }
+            std::future::pending().await
+        }
+    }
+    for blocks in [false, true] {
+        let feature = gherkin(&[&format!("A: later, blocking is {blocks}"), "B: set b to 1"]);
+        let seen = run_with(Runner::new().stepper::<Stuck>(), &feature, &[&SHORT[..], &["--jobs", "1"]].concat());
+        seen.is(1, &["A = failed", "B = passed"]).says("the end of Stuck timed out");
+    }
+}
+
+#[test]
 fn a_tag_sets_the_timeout() {
     run(|_| {}, &gherkin(&["@timeout(50ms) A: pause for 100s"]), &[]).is(1, &["A = failed"]).says("after 50ms");
 }
 
-/// Runs the calling test again as a process of its own, in which this is a runner's `main`.
+/// A process of its own for steps that leave, block and announce.
 fn in_own_process(project: &Project) -> Command {
-    if std::env::var_os("AS_RUNNER").is_some() {
-        let runner = Runner::new().stepper_with::<Probe>(|steps| {
+    let runner = OwnRunner::new(|| {
+        Runner::new().stepper_with::<Probe>(|steps| {
             steps.step("leave", || -> Result { std::process::exit(0) }).step("block", block);
             steps.step("announce", || println!("\nready"));
             steps.after_scenario(|| std::fs::write("cleaned", "").unwrap());
-        });
-        std::process::exit(runner.main_with(["--jobs=1", "--format=json:out.json", "--format=otlp:spans"]).into());
-    }
-    let name = std::thread::current().name().unwrap().to_owned();
-    let mut command = project.command_for(std::env::current_exe().unwrap(), &[&name, "--exact", "--nocapture"]);
-    command.env("AS_RUNNER", "1");
-    command
+        })
+    });
+    runner.command(project, &["--jobs=1", "--format=json:out.json", "--format=otlp:spans"])
 }
 
 #[test]
@@ -123,6 +148,20 @@ fn a_step_that_exits_with_zero_does_not_pass() {
     let project = Project::with_feature("set a to 1\nleave\n").file("out.json", r#"{"exit_code": 0}"#);
     Ran::of(&mut in_own_process(&project)).exits(1).says("a step ended the process");
     assert!(!project.path("out.json").exists());
+}
+
+#[test]
+fn a_failed_hook_of_the_run_or_a_feature_is_told_once() {
+    let fail = |message: &'static str| move || -> Result { Err(Failure::new(message)) };
+    let hooks = |steps: &mut Steps<Probe>| _ = steps.after_run(fail("no run")).after_feature(fail("no feature"));
+    let runner = OwnRunner::new(|| Runner::new().stepper_with(hooks));
+    let project = Project::with_feature("set a to 1\n");
+    let ran =
+        Ran::of(&mut runner.command(&project, &["--format=summary", "--format=summary:log", "--format=json:out.json"]));
+    for output in [ran.exits(1).output(), project.read("log")] {
+        assert_eq!(["no run", "no feature"].map(|message| output.matches(message).count()), [1, 1], "{output}");
+    }
+    assert_eq!(project.json("out.json")["errors"].as_array().unwrap().len(), 2);
 }
 
 fn start_until_ready(project: &Project) -> Child {

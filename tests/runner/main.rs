@@ -3,6 +3,8 @@
 mod attempts;
 mod faults;
 mod hooks;
+#[path = "../support/own_runner.rs"]
+mod own_runner;
 mod scheduling;
 mod steppers;
 #[path = "../support/mod.rs"]

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::MASK;
 use super::needles::{Needles, SHORT};
@@ -14,7 +13,8 @@ use super::needles::{Needles, SHORT};
 const PIECE: usize = 48;
 /// Pieces and encodings take many times the memory of the secret, so only this much of it has them.
 const SPELT_BYTES: usize = 1 << 20;
-const URL_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// The punctuation that various URL encoders do not encode.
+const URL_KEPT: [&[u8]; 6] = [b"", b"-._", b"-._~", b"-._*", b"-._~/", b"-._~!*'()"];
 
 #[derive(Default)]
 pub(super) struct Masker {
@@ -86,13 +86,11 @@ fn spellings(secret: &str) -> Vec<String> {
         .map(|unit| if unit < 0x80 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") })
         .collect();
     let debug = format!("{secret:?}");
-    let url = utf8_percent_encode(secret, URL_COMPONENT).to_string();
-    let script_url =
-        "!*'()".chars().fold(url.clone(), |url, c| url.replace(&format!("%{:X}", c as u8), &c.to_string()));
+    let html_safe_json = "&<>".chars().fold(json.to_owned(), |json, c| json.replace(c, &format!("\\u{:04x}", c as u8)));
     let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
     all.extend([json.to_owned(), json.replace('/', "\\/"), ascii_json, debug[1..debug.len() - 1].to_owned()]);
-    all.extend([url.replace("%20", "+"), url.replace("%20", "+").replace("%2A", "*").replace('~', "%7E")]);
-    all.extend([url.replace("%2F", "/"), url, script_url, html]);
+    all.extend([html, html_safe_json]);
+    all.extend(url_spellings(secret));
     if secret.len() >= 4 {
         let hex: String = secret.bytes().map(|byte| format!("{byte:02x}")).collect();
         all.extend([hex.to_uppercase(), hex]);
@@ -109,6 +107,25 @@ fn spellings(secret: &str) -> Vec<String> {
     all.retain(|spelling| !spelling.contains('\n'));
     all.sort_unstable();
     all.dedup();
+    all
+}
+
+/// Encoders differ in what they leave alone, in how they write a space, and in the case of their hex digits.
+fn url_spellings(secret: &str) -> Vec<String> {
+    let mut all = Vec::new();
+    for kept in URL_KEPT.iter().filter(|_| !secret.bytes().all(|byte| byte.is_ascii_alphanumeric())) {
+        for digits in [b"0123456789ABCDEF", b"0123456789abcdef"] {
+            let mut url = String::new();
+            for byte in secret.bytes() {
+                if byte.is_ascii_alphanumeric() || kept.contains(&byte) {
+                    url.push(byte.into());
+                } else {
+                    url.extend([b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]].map(char::from));
+                }
+            }
+            all.extend([url.replace("%20", "+"), url]);
+        }
+    }
     all
 }
 
@@ -167,6 +184,9 @@ mod tests {
         let secret = "p@ss wörd/\"1\"";
         for spelling in ["p%40ss%20w%C3%B6rd%2F%221%22", "p%40ss+w%C3%B6rd%2F%221%22", r#"p@ss w\u00f6rd/\"1\""#] {
             assert_eq!(masked(&[secret], spelling), MASK);
+        }
+        for spelling in ["a%7eb%2d%c3%a9%26", "a%7Eb-%C3%A9%26", r"a~b-é\u0026"] {
+            assert_eq!(masked(&["a~b-é&"], spelling), MASK);
         }
         for user in ["a:", "ab:", "abc:"] {
             let credentials = STANDARD_NO_PAD.encode(format!("{user}{secret}"));
