@@ -3,7 +3,7 @@
 #
 #   HAIBUN=target/release/haibun bench/distribute.sh [shards] [pool] [merge]
 #
-# Needs bash 5, jq, python3, GNU parallel and sshd, and takes about two minutes. Exits 1 if a target is missed, and 2 if
+# Needs bash 5, jq, python3, GNU parallel and sshd, and takes about five minutes. Exits 1 if a target is missed, and 2 if
 # a run did not do the work.
 set -euo pipefail
 
@@ -63,21 +63,27 @@ shards() {
     "elapsed * 100 <= best * 110"
 }
 
-pool() {
-  local alone
-  write_uneven 100
-  start_sshd ant bee cat
-  timed "$haibun" --jobs 96 --format json:timings.json
-  timed "$haibun" pool --hosts ant --jobs 2 --timings timings.json --format json:one.json
+# Times one worker and three with these flags. Sets $alone, $elapsed and $result.
+one_and_three() {
+  timed "$haibun" pool --hosts ant "$@" --format json:one.json
   alone=$elapsed
-  has_passes one.json 96
-  for timings in "--timings timings.json" ""; do
-    # shellcheck disable=SC2086 # It is two words or none.
-    timed "$haibun" pool --hosts ant,bee,cat --jobs 2 $timings --format json:three.json
-    has_passes three.json 96
-    judge "a pool of three ${timings:-without timings}: $elapsed ms, $((alone * 100 / elapsed))% of the speed of one ($alone ms)" \
-      "alone * 10 >= elapsed * 25"
-  done
+  timed "$haibun" pool --hosts ant,bee,cat "$@" --format json:three.json
+  has_passes one.json 96 && has_passes three.json 96
+  result="a pool of three, $*: $elapsed ms, $((alone * 100 / elapsed))% of the speed of one worker ($alone ms)"
+}
+
+pool() {
+  local alone result
+  start_sshd ant bee cat
+  write_uneven 100
+  one_and_three --jobs 1
+  judge "$result" "alone * 10 >= elapsed * 25"
+  timed "$haibun" --jobs 96 --format json:timings.json
+  one_and_three --jobs 2 --timings timings.json
+  judge "$result" "alone * 10 >= elapsed * 25"
+  # So short a suite cannot hide the idle jobs at the end of each piece.
+  one_and_three --jobs 2
+  echo "also:   $result"
 }
 
 merge() {

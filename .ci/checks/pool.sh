@@ -42,7 +42,7 @@ export MARKS=$work/marks API_TOKEN=pool-$RANDOM-$RANDOM-token
 mkdir -p "$work/my project"/{features,held,ignored} && cd "$work/my project"
 echo '{ "steppers": ["process"], "env": ["MARKS"], "secrets": ["API_TOKEN"], "pool": { "env": { "CERT": "file" } } }' >config.json
 echo ignored >.gitignore
-touch ignored/big .env
+touch ignored/big .env stale.xml
 # Each worker waits for the others once, so that all three take part however busy the machine is.
 cat >meet.sh <<'SH'
 #!/bin/sh
@@ -72,7 +72,7 @@ printf 'Feature: Story\nScenario: One\nset a to "1"\nScenario: Two\nvariable a i
 echo "A pool gives the verdicts of a local run, in one trace"
 "$haibun" --format "json:$work/local.json" >"$work/log" 2>&1 || true
 OTEL_EXPORTER_OTLP_ENDPOINT=$otlp OTEL_EXPORTER_OTLP_HEADERS="x-key=$API_TOKEN" OTEL_SERVICE_NAME=pool-check \
-  start_pool --hosts ant,bee,cat --jobs 1 --env CERT=/elsewhere
+  start_pool --hosts ant,bee,cat --jobs 1 --env CERT=/elsewhere --format junit:stale.xml
 ends_with 1
 same "the verdicts" "$(verdicts "$work/pool.json")" "$(verdicts "$work/local.json")"
 same "the totals" "$(report '.summary | "\(.passed) \(.failed) \(.undefined)"')" "14 1 1"

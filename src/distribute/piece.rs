@@ -11,8 +11,6 @@ use super::groups::{Group, runs_alone};
 
 /// How many scenarios a process runs at once when `--jobs` is not given.
 const USUAL_JOBS: usize = 64;
-/// A piece is this fraction of a worker's share of what is left. So pieces shrink, and the workers end together.
-const OF_REST: u64 = 3;
 /// No piece is below this fraction of a worker's share of the whole, since each costs a process and its set-up.
 const OF_WHOLE: u64 = 32;
 
@@ -24,13 +22,18 @@ pub(crate) struct Piece {
 }
 
 /// Deals `groups` into pieces in their order, and gives the units of each.
-pub(super) fn cut(plan: &Plan, groups: &[Group], options: &Options, workers: usize) -> Vec<Vec<usize>> {
+///
+/// A piece is a fraction of a worker's share of what is left. So pieces shrink, and the workers end together.
+pub(super) fn cut(plan: &Plan, groups: &[Group], options: &Options, workers: usize, is_timed: bool) -> Vec<Vec<usize>> {
+    // Jobs stand idle until a piece's longest test ends. Timings put like with like; without them, longer pieces help.
+    let (of_rest, turns) = if is_timed { (3, 1) } else { (2, 3) };
+    let jobs = options.jobs.unwrap_or(USUAL_JOBS);
     // A piece keeps all of a worker's jobs busy, unless that would leave another worker idle.
-    let seats = options.jobs.unwrap_or(USUAL_JOBS).min(groups.len().div_ceil(workers));
+    let seats = (jobs - 1).saturating_mul(turns).saturating_add(1).min(groups.len().div_ceil(workers));
     let whole: u64 = groups.iter().map(|group| group.weight).sum();
     let (mut rest, mut groups, mut pieces) = (whole, groups.iter().peekable(), Vec::new());
     while groups.peek().is_some() {
-        let wanted = (rest / OF_REST).max(whole / OF_WHOLE) / workers as u64;
+        let wanted = (rest / of_rest).max(whole / OF_WHOLE) / workers as u64;
         let (mut units, mut weight, mut seated) = (Vec::new(), 0, 0);
         while let Some(group) = groups.next_if(|group| seated < seats || weight + group.weight <= wanted) {
             seated += if runs_alone(&plan.units[group.units[0]], options) { seats } else { 1 };

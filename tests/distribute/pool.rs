@@ -110,6 +110,14 @@ fn failing_fast_hands_out_no_more() {
 
 #[test]
 #[ignore = "needs GNU parallel"]
+fn a_stopped_worker_is_no_reason_to_fail_fast() {
+    let project = scripted(&["A", "B"], "[ $1 = A ] || [ -e killed ] || { touch killed; kill $PPID; sleep 9; }");
+    pool(&project, 2, &["--fail-fast"]).exits(0).says("was lost");
+    assert_eq!(verdicts(&project), "A passed, B passed");
+}
+
+#[test]
+#[ignore = "needs GNU parallel"]
 fn a_pool_in_which_no_step_passes_is_not_green() {
     let project = Project::with_feature("Feature: Empty\nScenario: A\nScenario: B\n");
     pool(&project, 2, &[]).exits(2).says("nothing was checked");

@@ -67,8 +67,9 @@ impl Ledger {
         self.errors.push(recorded(error));
     }
 
+    /// Only a failure that will stand counts, or failing fast would leave tests out of a green run.
     pub(super) fn hear_of(&mut self, test: &TestRecord) {
-        self.has_failure |= test.fails_run;
+        self.has_failure |= test.fails_run && has_failed(test);
     }
 
     pub(super) fn finish(&mut self, stint: &mut Stint, record: RunRecord) {

@@ -44,6 +44,8 @@ struct Pool {
     hosts: Vec<Host>,
     plan: Plan,
     groups: Vec<Group>,
+    /// Whether the groups' weights come from `--timings`.
+    is_timed: bool,
     options: Options,
     order: Order,
     shipment: Shipment,
@@ -95,7 +97,7 @@ impl Pool {
         if libtest::apply(run, &project, &mut plan, &mut options)?.is_some() {
             return Err(Diagnostic::new("`--list` starts no pool").help("use `haibun --list`").into());
         }
-        let mut groups = groups(&plan, &timings);
+        let (mut groups, is_timed) = (groups(&plan, &timings), timings.knows_any_of(&plan));
         if run.select.order.is_some() {
             groups.sort_by_key(|group| group.units.iter().min().copied());
         }
@@ -111,7 +113,7 @@ impl Pool {
         let _removal = Cleanup::new(move || _ = std::fs::remove_dir_all(folder));
         let trace = Trace::start(run, &project, &mut options)?;
         order.env.insert("TRACEPARENT".into(), trace.context());
-        Ok(Self { hosts, plan, groups, options, order, shipment, trace, reviewers, scratch, _removal })
+        Ok(Self { hosts, plan, groups, is_timed, options, order, shipment, trace, reviewers, scratch, _removal })
     }
 
     fn run(&mut self, ledger: &mut Ledger) {
@@ -127,7 +129,7 @@ impl Pool {
                 if workers.is_empty() {
                     break;
                 }
-                let pieces = piece::cut(&self.plan, &groups, &self.options, workers.len());
+                let pieces = piece::cut(&self.plan, &groups, &self.options, workers.len(), self.is_timed);
                 if let Err(error) = Round::new(self, workers, &pieces, ledger, &progress).run() {
                     ledger.abandon(&error);
                 }

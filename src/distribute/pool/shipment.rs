@@ -88,8 +88,12 @@ impl Shipment {
         // Files become the worker's own, and folders writable, so that it can remove them.
         archive.mode(tar::HeaderMode::Deterministic);
         archive.sparse(false);
-        let mirrored =
-            self.paths.iter().map(|path| (path, Path::new(MIRROR).join(path.iter().skip(1).collect::<PathBuf>())));
+        // A stale report is gone by now.
+        let mirrored = self
+            .paths
+            .iter()
+            .filter(|path| path.exists())
+            .map(|path| (path, Path::new(MIRROR).join(path.iter().skip(1).collect::<PathBuf>())));
         for (path, name) in mirrored.chain(with_program.then(|| (&self.own_program, PROGRAM.into()))) {
             archive
                 .append_path_with_name(path, name)
