@@ -5,7 +5,7 @@
 set -euo pipefail
 haibun=$(realpath "${HAIBUN:?set HAIBUN to the path of the release binary}")
 cd "$(dirname "$0")/browser"
-npm ci --ignore-scripts --no-audit --no-fund --silent
+npm ci --prefer-offline --ignore-scripts --no-audit --no-fund --silent
 npx tsc
 
 work=$(mktemp -d)

@@ -7,12 +7,7 @@ haibun=$(realpath "${HAIBUN:?set HAIBUN to the path of the haibun binary}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-if ! command -v chromium >/dev/null; then
-  apt-get update -qq
-  apt-get install -y -qq chromium >/dev/null
-fi
-
-(cd browser/scripts && npm ci --ignore-scripts --no-audit --no-fund && npm run lint)
+(cd browser/scripts && npm ci --prefer-offline --ignore-scripts --no-audit --no-fund && npm run lint)
 # We say that axe-core is unmodified.
 for file in browser/vendor/axe-core/*; do cmp "$file" "browser/scripts/node_modules/axe-core/${file##*/}"; done
 

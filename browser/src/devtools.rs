@@ -130,7 +130,10 @@ impl DevTools {
     fn deliver(&self, event: Event) {
         if let Some(id) = event.id {
             let call = self.routes().calls.remove(&id);
-            return drop(call.map(|(_, answer)| answer.send(event)));
+            if let Some((_, answer)) = call {
+                let _ = answer.send(event);
+            }
+            return;
         }
         let listeners: Vec<_> = self.routes().listeners.values().cloned().collect();
         let is_taken = listeners.iter().any(|listener| listener(&event));
