@@ -161,3 +161,12 @@ fn the_rounds_of_a_very_long_loop_are_counted_though_they_are_not_kept() {
     let run = Project::with_feature(&format!("set of all is [{}]\n{loops}\n", members.join(" "))).ends("", 1);
     in_order(&run.stdout, &["… 5995 more steps", "(x=m5999)", "(x=m3)", "… 5986 more steps", "(x=m5990)", "FAILED"]);
 }
+
+#[test]
+fn long_json_is_compared_line_by_line_around_what_differs() {
+    let list = |odd: u32| (0..40).map(|n| if n == 20 { odd } else { n }.to_string()).collect::<Vec<_>>().join(", ");
+    let feature = format!("set list as json to [{}]\nvariable list is [{}]\n", list(777), list(888));
+    let run = Project::with_feature(&feature).ends("", 1);
+    in_order(&run.stdout, &["- expected  + actual", "…", "17,", "19,", "-   888,", "+   777,", "21,", "23,\n"]);
+    assert!(!run.stdout.lines().any(|line| ["16,", "24,"].contains(&line.trim())), "{}", run.stdout);
+}

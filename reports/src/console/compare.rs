@@ -1,8 +1,6 @@
 //! An expected value beside the actual one.
 
-use std::time::Duration;
-
-use similar::{ChangeTag, TextDiff};
+use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 
 use super::page::{DIM, GREEN, PLAIN, Page, RED};
 use crate::words::{clip, count};
@@ -59,22 +57,18 @@ fn is_deceptive(c: char) -> bool {
 
 fn by_lines(page: &mut Page, indent: usize, expected: &str, actual: &str) {
     page.indent(indent).put(GREEN, "- expected").put(PLAIN, "  ").put(RED, "+ actual").end();
-    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(expected, actual);
-    let mut lines = Vec::new();
-    for (number, group) in diff.grouped_ops(3).iter().enumerate() {
-        if number > 0 || group[0].old_range().start > 0 {
-            lines.push((DIM, "…", ""));
-        }
-        lines.extend(group.iter().flat_map(|operation| diff.iter_changes(operation)).map(
-            |change| match change.tag() {
-                ChangeTag::Equal => (DIM, "  ", change.value()),
-                ChangeTag::Delete => (GREEN, "- ", change.value()),
-                ChangeTag::Insert => (RED, "+ ", change.value()),
-            },
-        ));
-    }
-    for &(style, sign, line) in lines.iter().take(DIFF_LINES) {
-        page.indent(indent).put(style, sign).put(style, line.strip_suffix('\n').unwrap_or(line)).end();
+    let input = InternedInput::new(expected, actual);
+    let (diff, printer) = (Diff::compute(Algorithm::Myers, &input), BasicLineDiffPrinter(&input.interner));
+    let unified = diff.unified_diff(&printer, UnifiedDiffConfig::default(), &input).to_string();
+    let lines: Vec<_> = unified.split_terminator('\n').skip(unified.starts_with("@@ -1,").into()).collect();
+    for line in lines.iter().take(DIFF_LINES) {
+        let (style, sign, text) = match line.split_at(1) {
+            ("@", _) => (DIM, "…", ""),
+            ("-", text) => (GREEN, "- ", text),
+            ("+", text) => (RED, "+ ", text),
+            (_, text) => (DIM, "  ", text),
+        };
+        page.indent(indent).put(style, sign).put(style, text).end();
     }
     if lines.len() > DIFF_LINES {
         page.line(indent, DIM, &format!("… {}", count(lines.len() - DIFF_LINES, "more line")));
