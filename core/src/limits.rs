@@ -8,6 +8,8 @@ pub const FILE_LINES: usize = 2_000_000;
 pub const STEP_BYTES: usize = 64 << 10;
 /// Steps in one file, once outlines, backgrounds and includes are expanded.
 pub const FILE_STEPS: usize = 1_000_000;
+/// Scenarios in one file.
+pub const FILE_SCENARIOS: usize = 500_000;
 /// Rows of examples in one file.
 pub const OUTLINE_ROWS: usize = 200_000;
 /// Levels of steps inside steps.

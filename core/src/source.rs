@@ -34,6 +34,8 @@ impl Source {
                 Err(Diagnostic::new(format!("{name} is larger than the limit of {} MiB", limits::FILE_BYTES >> 20))
                     .help("split it into several files"))
             }
+            // Without a byte order mark, plain English in UTF-16 is valid UTF-8.
+            Ok(_) if text.bytes().take(2).any(|byte| byte == 0) => Err(not_utf8(&name)),
             Ok(_) if memchr::memchr_iter(b'\n', text.as_bytes()).count() > limits::FILE_LINES => {
                 Err(Diagnostic::new(format!("{name} is longer than the limit of {} lines", limits::FILE_LINES))
                     .help("split it into several files"))
@@ -43,10 +45,7 @@ impl Source {
                 secret::learn_from_tables(&text);
                 Ok(Self::new(name, &text))
             }
-            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
-                Err(Diagnostic::new(format!("{name} is not UTF-8 text"))
-                    .help("save it as UTF-8; UTF-16 (\"Unicode\" on Windows) and Latin-1 are not read"))
-            }
+            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => Err(not_utf8(&name)),
             Err(error) => Err(Diagnostic::new(format!("cannot read {name}: {error}"))),
         }
     }
@@ -70,6 +69,11 @@ impl Source {
     pub fn place(self: &Arc<Self>, line: u32, column: u32) -> Place {
         Place { source: self.clone(), line, column }
     }
+}
+
+fn not_utf8(name: &str) -> Diagnostic {
+    Diagnostic::new(format!("{name} is not UTF-8 text"))
+        .help("save it as UTF-8; UTF-16 (\"Unicode\" on Windows) and Latin-1 are not read")
 }
 
 /// A position in a file. It displays as `path:line`.

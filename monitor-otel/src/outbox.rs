@@ -60,7 +60,10 @@ impl Outbox {
 
     /// Also writes every request to `path`, as OTLP JSON lines.
     pub(crate) fn copy_to(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        let file = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| File::create(path));
+        // `/dev/stdout` may lead to a log that is not ours to empty.
+        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|place| path.starts_with(place));
+        let open = || if is_stream { File::options().append(true).open(path) } else { File::create(path) };
+        let file = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| open());
         self.files.push(ReportFile { path: path.into(), file: Ok(file.map_err(|error| unwritable(path, &error))?) });
         Ok(())
     }

@@ -61,6 +61,14 @@ fn the_text_of_a_step() {
 }
 
 #[test]
+fn the_scenarios_of_a_file() {
+    for dialect in ["--dialect=gherkin", "--dialect=narrative"] {
+        let project = Project::with_feature(&format!("Feature: F\n{}", "Scenario:\n".repeat(500_001)));
+        run_with(project, &[dialect]).exits(2).says("limit of 500000 scenarios").says("main.feature:500002");
+    }
+}
+
+#[test]
 fn an_outline() {
     run(&outline("* set a to <n>\n", 200_001)).exits(2).says("limit of 200000 rows");
     run(&outline(&"* set a to <n>\n".repeat(9_901), 101)).exits(2).says("limit of 1000000 steps");
@@ -101,6 +109,14 @@ fn steps_inside_steps() {
 }
 
 #[test]
+fn stop_words() {
+    run(&format!("{}set a to 1\n", "the ".repeat(12))).exits(0);
+    for count in [13, 16_000] {
+        run(&format!("{}set a to 1\n", "the ".repeat(count))).exits(1).says("no step matches");
+    }
+}
+
+#[test]
 fn a_tag_expression() {
     let run = |tags: String| run_with(Project::with_feature("@a\nScenario: S\nset a to 1\n"), &["--tags", &tags]);
     let nested = |levels| format!("{}@a{}", "(".repeat(levels), ")".repeat(levels));
@@ -114,7 +130,10 @@ fn a_tag_expression() {
 #[test]
 fn deep_json() {
     let deep = |levels| "[".repeat(levels) + &"]".repeat(levels);
-    run(&format!("set a as json to {}\n", deep(30_000))).exits(1).says("main.feature:1");
+    run(&format!("set a as json to {}\n", deep(127))).exits(0);
+    for levels in [128, 30_000] {
+        run(&format!("set a as json to {}\n", deep(levels))).exits(1).says("main.feature:1");
+    }
 
     let config = format!(r#"{{"variables": {{"b": {}}}}}"#, deep(100_000));
     run_with(Project::with_feature("set a to 1\n").file("config.json", config), &[]).exits(2).says("nesting depth");

@@ -29,6 +29,7 @@ fn curly_quotes_and_utf16_are_named() {
     Project::with_feature("set a to \"1\"\nnot variable a is “1”\n").run(&[]).exits(1).says("curly quotes");
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     Project::new().file("features/a.feature", utf16(GHERKIN)).run(&[]).exits(2).says("UTF-16");
+    Project::new().file("features/a.feature", &utf16(GHERKIN)[2..]).run(&[]).exits(2).says("UTF-16");
     Project::with_feature(GHERKIN).file("config.json", utf16(CONFIG)).run(&[]).exits(2).says("UTF-16");
 }
 

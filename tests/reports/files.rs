@@ -83,6 +83,14 @@ fn standard_output_that_is_a_file_is_added_to() {
 }
 
 #[test]
+fn telemetry_on_standard_output_is_added_too() {
+    let project = Project::with_feature(PASSING).file("log", "earlier\n");
+    let log = File::options().append(true).open(project.path("log")).unwrap();
+    Ran::of(project.command_line("--format otlp:/dev/stdout --format summary:/dev/null").stdout(log)).exits(0);
+    assert!(project.read("log").starts_with("earlier\n{\"resource"));
+}
+
+#[test]
 fn a_link_is_followed_and_kept() {
     let project = Project::with_feature(MIXED).file("kept/run.json", STALE);
     symlink("kept/run.json", project.path("latest.json")).unwrap();

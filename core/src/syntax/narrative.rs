@@ -6,9 +6,9 @@ use super::activity::waypoint;
 use super::dialect::ADD_GHERKIN_LINE;
 use super::language::{Language, Section};
 use super::line::Line;
-use super::scanner::Scanner;
+use super::scanner::{Scanner, too_many_scenarios};
 use super::{Item, Located, Narrative};
-use crate::{Diagnostic, Source};
+use crate::{Diagnostic, Source, limits};
 
 pub(super) const INCLUDE: &str = "Backgrounds:";
 
@@ -17,13 +17,21 @@ pub(super) fn read(source: &Arc<Source>) -> (Narrative, Vec<Diagnostic>) {
     let language = &Language::NARRATIVE;
     let mut scanner = Scanner::new(source, false);
     let Narrative { mut items, mut activities } = Narrative::default();
+    let mut scenarios = 0;
     while let Some(line) = scanner.narrative_line() {
         match language.heading_in_any_case(line.text) {
             Some((keyword, section @ (Section::Feature | Section::Scenario | Section::Activity))) => {
                 let heading = scanner.heading(line, keyword, take_tags(&scanner, &mut items));
                 match section {
                     Section::Feature => items.push(Item::Feature(heading)),
-                    Section::Scenario => items.push(Item::Scenario(heading)),
+                    Section::Scenario if scenarios == limits::FILE_SCENARIOS => {
+                        scanner.errors.push(too_many_scenarios(source, line.at));
+                        break;
+                    }
+                    Section::Scenario => {
+                        scenarios += 1;
+                        items.push(Item::Scenario(heading));
+                    }
                     _ => activities.extend(scanner.activity(heading, language)),
                 }
             }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::pickle::Placed;
-use super::scanner::{error_at, step_too_long};
+use super::scanner::{error_at, step_too_long, too_many_scenarios};
 use super::{Document, Examples, Located, Position, Row, Scenario, Step, StepArgument};
 use crate::{Diagnostic, Source, Text, limits};
 
@@ -102,7 +102,10 @@ fn fill_argument(argument: &StepArgument, fill: impl Fn(&Text) -> Text) -> StepA
 /// Refuses a document whose pickles would pass a limit, without making them.
 pub(super) fn check_size(source: &Arc<Source>, document: &Document) -> Result<(), Diagnostic> {
     let mut size = Size { source, rows: 0, steps: 0, bytes: 0 };
-    for placed in document.scenarios() {
+    for (before, placed) in document.scenarios().enumerate() {
+        if before == limits::FILE_SCENARIOS {
+            return Err(too_many_scenarios(source, placed.scenario.heading.at));
+        }
         if placed.scenario.examples.is_empty() {
             size.add_pickle(placed, None, placed.scenario.heading.at)?;
         }

@@ -199,6 +199,11 @@ pub(super) fn step_too_long(source: &Arc<Source>, at: Position) -> Diagnostic {
         .help("put long text in a doc string under the step")
 }
 
+pub(super) fn too_many_scenarios(source: &Arc<Source>, at: Position) -> Diagnostic {
+    error_at(source, at, format!("this file passes the limit of {} scenarios", limits::FILE_SCENARIOS))
+        .help("split it into several files")
+}
+
 /// The first `|` that is not escaped.
 fn cell_end(text: &str) -> Option<usize> {
     let mut escaped = false;
