@@ -114,6 +114,7 @@ all_begin ant bee cat
 [ -n "$(strays)" ] || fail "a running pool's processes cannot be seen"
 kill -INT -- "-$pool"
 ends_with 130
+same "the errors" "$(report '[.errors[].message] | join(" ")')" "the run was interrupted; 6 tests did not run"
 same "the tests" "$(report '"\(.tests | length) \(.summary.passed) \(.exit_code)"')" "9 0 130"
 left_nothing ant bee cat
 

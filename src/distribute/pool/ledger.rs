@@ -153,8 +153,8 @@ impl Ledger {
             let is_explained = !self.errors.is_empty() || self.parts.iter().any(|part| part.ending.exit_code == 2);
             self.errors.push(recorded(&if is_explained { error } else { error.help(lost) }));
         }
-        own.ending.exit_code =
-            if self.errors.is_empty() { own.tests.iter().any(|test| test.fails_run).into() } else { 2 };
+        let is_red = interruption.is_some() || own.tests.iter().any(|test| test.fails_run);
+        own.ending.exit_code = if self.errors.is_empty() { is_red.into() } else { 2 };
         own.ending.errors = self.errors;
         own.ending.notes.extend(self.notes);
 
