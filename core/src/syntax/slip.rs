@@ -10,9 +10,9 @@ use super::scanner::error_at;
 use crate::{Diagnostic, Source};
 
 /// The words and names that are one letter from `Given`, `When` or `Then`.
-const NEAR_WORDS: [&str; 24] = [
+const NEAR_WORDS: [&str; 26] = [
     "chen", "give", "giver", "gives", "hen", "liven", "riven", "shen", "teen", "ten", "than", "the", "thea", "thee",
-    "them", "theo", "they", "thin", "wen", "whet", "whew", "whey", "wren", "zhen",
+    "them", "then", "theo", "they", "thin", "wen", "when", "whet", "whew", "whey", "wren", "zhen",
 ];
 
 /// The start of a line that is nearly a keyword.
