@@ -65,7 +65,9 @@ pub(super) fn capture_panics() {
             let message = info.payload_as_str().unwrap_or_default();
             if GUARDS.get() > 0 {
                 let backtrace = Some(Backtrace::capture()).filter(|trace| trace.status() == BacktraceStatus::Captured);
-                LAST_PANIC.set(Some(backtrace.map_or_else(|| place.clone(), |trace| format!("{place}\n{trace}"))));
+                LAST_PANIC.set(Some(
+                    backtrace.map_or_else(|| place.clone(), |trace| format!("{place}{}", users_frames(&trace))),
+                ));
             } else if let std::borrow::Cow::Owned(masked) = crate::secret::mask(message) {
                 eprintln!("a thread {place}:\n{masked}");
             } else {
@@ -73,4 +75,14 @@ pub(super) fn capture_panics() {
             }
         }));
     });
+}
+
+/// The frames between the panic's own machinery and the runner's.
+fn users_frames(backtrace: &Backtrace) -> String {
+    let text = backtrace.to_string();
+    let lines = text.lines().skip_while(|line| !line.contains("panic_fmt")).skip(1);
+    let lines = lines
+        .skip_while(|line| line.trim_start().starts_with("at "))
+        .take_while(|line| !line.contains("haibun_core::"));
+    lines.flat_map(|line| ["\n", line]).collect()
 }

@@ -125,7 +125,7 @@ impl Scheduler {
 
     /// Whether another worker might find something to do.
     pub(super) fn has_waiting_work(&self) -> bool {
-        !self.running_alone && !(self.ready.is_empty() && self.queue.is_empty())
+        !self.running_alone && self.ready.len() + self.queue.len() > 0
     }
 
     /// Queues the retries whose time has come, and says whether there were any.
