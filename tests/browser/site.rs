@@ -53,8 +53,11 @@ async fn answer(
             ([(header::SET_COOKIE, "given=yes; Path=/")], header("cookie").unwrap_or_default()).into_response()
         }
         "/api/away" => Redirect::to(&query["to"]).into_response(),
-        "/api/slow" => tokio::time::sleep(Duration::from_millis(700)).await.into_response(),
-        "/api/never" => std::future::pending::<()>().await.into_response(),
+        "/api/slow" => {
+            tokio::time::sleep(Duration::from_millis(700)).await;
+            StatusCode::OK.into_response()
+        }
+        "/api/never" => std::future::pending().await,
         // Any origin may read this, but may add no header.
         _ if let Some(name) = path.strip_prefix("/api/") => {
             ([(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")], name.to_owned()).into_response()
