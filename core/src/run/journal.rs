@@ -7,6 +7,7 @@ use std::task::Waker;
 use std::time::Duration;
 
 use super::cleanup::{Cleanup, Trigger};
+use super::outbox::BACKLOG;
 use super::{Run, lock, unrun};
 use crate::event::{Event, EventKind, Node, NodeKind, Status, StepId, Timestamp};
 use crate::{Failure, FailureKind, Outcome, Result};
@@ -15,8 +16,6 @@ use crate::{Failure, FailureKind, Outcome, Result};
 const GRACE: Duration = Duration::from_millis(500);
 /// The time that a job has to clean up after a signal.
 const WIND_DOWN: Duration = Duration::from_secs(5);
-/// The backlogs of events at which a top-level step, and any other, waits for the monitors.
-const BACKLOG: (usize, usize) = (8 << 10, 128 << 10);
 
 thread_local! {
     static CURRENT: RefCell<Option<Arc<Journal>>> = const { RefCell::new(None) };
@@ -196,9 +195,7 @@ impl Journal {
         let allowed = if top_level { BACKLOG.0 } else { BACKLOG.1 };
         if self.run.outbox.backlog() > allowed {
             let (_paused, since) = (self.pause(), Timestamp::now());
-            while self.run.outbox.backlog() > allowed / 2 && self.run.options.interrupt.raised().is_none() {
-                std::thread::sleep(Duration::from_micros(500));
-            }
+            self.run.outbox.wait_for_room(allowed, || self.run.options.interrupt.raised().is_some());
             lock(&self.state).watch.held_up += Timestamp::now().since(since);
         }
     }

@@ -11,11 +11,14 @@ use crate::event::{Event, Monitor};
 const BATCH: usize = 1024;
 /// The longest that a smaller batch waits.
 const PATIENCE: Duration = Duration::from_millis(20);
+/// The backlogs of events at which a top-level step, and any other, waits for the monitors.
+pub(super) const BACKLOG: (usize, usize) = (8 << 10, 128 << 10);
 
 #[derive(Default)]
 pub(super) struct Outbox {
     mail: Mutex<Mail>,
     posted: Condvar,
+    delivered: Condvar,
     /// Events that were posted and that the monitors have not finished with.
     backlog: AtomicUsize,
 }
@@ -46,6 +49,14 @@ impl Outbox {
         self.backlog.load(Ordering::Relaxed)
     }
 
+    /// Waits for the backlog to be at most `allowed`, unless `gives_up`.
+    pub(super) fn wait_for_room(&self, allowed: usize, gives_up: impl Fn() -> bool) {
+        let mut mail = lock(&self.mail);
+        while self.backlog() > allowed && !gives_up() {
+            mail = self.delivered.wait_timeout(mail, PATIENCE).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
     /// Feeds the monitors until the outbox is closed, or `is_over` says that no one is left to close it.
     pub(super) fn deliver(&self, monitors: &mut [Box<dyn Monitor>], is_over: impl Fn() -> bool) {
         let (mut batch, mut last) = (Vec::new(), false);
@@ -62,7 +73,10 @@ impl Outbox {
                 monitors.iter_mut().for_each(|monitor| monitor.event(&event));
             }
             monitors.iter_mut().for_each(|monitor| monitor.idle());
+            // Under the lock, or a worker that is about to wait could miss it.
+            let _mail = lock(&self.mail);
             self.backlog.fetch_sub(count, Ordering::Relaxed);
+            self.delivered.notify_all();
         }
     }
 }

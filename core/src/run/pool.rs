@@ -8,6 +8,7 @@ use tokio::runtime::Handle;
 
 use super::attempt::run_unit;
 use super::hooks::run_hooks;
+use super::outbox::BACKLOG;
 use super::scheduler::{Job, Report, Scheduler};
 use super::step::worse;
 use super::{Journal, Run, lock, locks};
@@ -35,8 +36,8 @@ pub(super) struct State {
     running: Vec<(Arc<Journal>, Job)>,
     workers: usize,
     idle: usize,
-    /// The jobs that have started since the supervisor last looked.
-    started: usize,
+    /// The jobs that have started lately. It halves whenever the supervisor looks, so a brief stall adds no worker.
+    pace: usize,
     is_closed: bool,
 }
 
@@ -44,7 +45,7 @@ impl Pool {
     pub(super) fn new(run: &Arc<Run>, runtime: Handle) -> Arc<Self> {
         let scheduler = Scheduler::new(run);
         let state =
-            Mutex::new(State { scheduler, running: Vec::new(), workers: 0, idle: 0, started: 0, is_closed: false });
+            Mutex::new(State { scheduler, running: Vec::new(), workers: 0, idle: 0, pace: 0, is_closed: false });
         Arc::new(Self { run: run.clone(), runtime, state, work_came: Condvar::new(), work_ended: Condvar::new() })
     }
 
@@ -71,9 +72,12 @@ impl Pool {
                 self.work_came.notify_all();
             }
             // More threads than cores help only if steps wait, or take so long that they might be blocking.
-            let are_slow = self.run.has_waited.swap(false, Ordering::Relaxed)
-                | (std::mem::take(&mut state.started) < state.workers);
-            let may_grow = state.workers < most && state.scheduler.has_waiting_work();
+            let are_slow = self.run.has_waited.swap(false, Ordering::Relaxed) | (state.pace < state.workers);
+            let are_held_up = self.run.outbox.backlog() > BACKLOG.0;
+            if !are_held_up {
+                state.pace /= 2;
+            }
+            let may_grow = state.workers < most && state.scheduler.has_waiting_work() && !are_held_up;
             let wanted = match state.workers {
                 0 => 1,
                 workers if may_grow && state.idle == 0 && (are_slow || workers < super::cores()) => workers * 2,
@@ -132,7 +136,7 @@ impl Pool {
             };
             let journal = Journal::new(&self.run);
             state.running.push((journal.clone(), job.clone()));
-            state.started += 1;
+            state.pace += 1;
             if state.idle > 0 && state.scheduler.has_waiting_work() {
                 self.work_came.notify_one();
             }
