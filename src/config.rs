@@ -91,7 +91,17 @@ pub(crate) struct Config {
     pub(crate) run_policy: Option<PathBuf>,
     /// Values that steps read by name, for each place of `--run-policy`.
     pub(crate) app_parameters: BTreeMap<String, Entries>,
+    #[serde(rename = "unused")]
+    _unused: Ignored,
+    #[serde(rename = "options")]
+    _options: Ignored,
+    #[serde(rename = "mode")]
+    _mode: Ignored,
 }
+
+/// Haibun's projects have this key. It changes nothing.
+#[derive(Default, Deserialize, JsonSchema)]
+struct Ignored(#[schemars(with = "serde_json::Value")] serde::de::IgnoredAny);
 
 /// What a profile adds to the top level, or overrides in it.
 #[derive(Default, Deserialize, JsonSchema)]

@@ -1,23 +1,24 @@
 //! Runs on more than one machine: shards, and pools of hosts.
-#![cfg_attr(not(unix), allow(dead_code, reason = "pools need Unix, and their options are still read"))]
+#![cfg_attr(not(all(unix, feature = "pool")), allow(dead_code, reason = "a pool's options are still read"))]
 
 mod balance;
 mod groups;
 mod hosts;
 mod options;
 mod piece;
-#[cfg(unix)]
+#[cfg(all(unix, feature = "pool"))]
 mod pool;
 mod shards;
 
 pub(crate) use options::{PoolArgs, PoolConfig, WorkerArgs};
-#[cfg(unix)]
+#[cfg(all(unix, feature = "pool"))]
 pub(crate) use pool::{pool, work};
 pub(crate) use shards::{ShardArgs, shard};
-#[cfg(not(unix))]
+#[cfg(not(all(unix, feature = "pool")))]
 pub(crate) use {unsupported as pool, unsupported as work};
 
-#[cfg(not(unix))]
+#[cfg(not(all(unix, feature = "pool")))]
 pub(crate) fn unsupported<A>(_: A, _: crate::Runner) -> Result<u8, crate::project::Errors> {
-    Err(haibun_core::Diagnostic::new("a pool needs Unix").help("use `--shard` and `haibun merge`").into())
+    let error = haibun_core::Diagnostic::new("a pool needs Unix, and the `haibun` crate's feature `pool`");
+    Err(error.help("`--shard` and `haibun merge` need neither").into())
 }

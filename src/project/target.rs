@@ -136,7 +136,8 @@ impl Targets {
                 );
             }
             let shares_backgrounds = self.paths.iter().filter(|other| other.argument == target.argument).count() > 1;
-            if !(keys.is_empty() && (shares_backgrounds || !self.filters.is_empty() || !denied.is_empty())) {
+            let may_be_empty = shares_backgrounds || !self.filters.is_empty() || !denied.is_empty();
+            if !(keys.is_empty() && may_be_empty) {
                 wanted.push((target.path.display().to_string(), keys, target.lines.clone()));
             }
         }

@@ -8,8 +8,8 @@ fn project(config: &str) -> Project {
 
 #[test]
 fn a_haibun_project_runs_as_it_stands() {
-    let config =
-        r#"{"steppers": ["haibun", "variables-stepper", "@haibun/monitor-browser/build/index", "./build/own"]}"#;
+    let config = r#"{"steppers": ["haibun", "variables-stepper", "@haibun/monitor-browser/build/index", "./build/own"],
+        "unused": ["debugger-stepper"], "options": {}, "mode": "all"}"#;
     let project = Project::new().file("config.json", config).file(
         "tests/features/a.feature",
         "Feature: F\nScenario: S\nGiven set a to A\nScenario: T\nThen variable a is \"x=y\"\n",
