@@ -119,10 +119,12 @@ fn insert(db: &Transaction, run: &Run) -> rusqlite::Result<()> {
     for source in &run.ids {
         db.execute("INSERT OR IGNORE INTO sources VALUES (?, ?)", params![source, own])?;
     }
+    // Without RETURNING, for which SQLite would make and drop a temporary table for each test.
     let mut tests = db.prepare(
         "INSERT INTO tests (profile, name, last_us) VALUES (?, ?, ?)
-         ON CONFLICT DO UPDATE SET last_us = max(last_us, excluded.last_us) RETURNING id",
+         ON CONFLICT DO UPDATE SET last_us = max(last_us, excluded.last_us)",
     )?;
+    let mut test_ids = db.prepare("SELECT id FROM tests WHERE profile = ? AND name = ?")?;
     let mut causes = db.prepare(
         "INSERT INTO causes (profile, key, step, message, last_us) VALUES (?, ?, ?, ?, ?)
          ON CONFLICT DO UPDATE SET last_us = max(last_us, excluded.last_us) RETURNING id",
@@ -132,7 +134,8 @@ fn insert(db: &Transaction, run: &Run) -> rusqlite::Result<()> {
     )?;
     let mut results = db.prepare("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?, ?, ?)")?;
     for sighting in &run.tests {
-        let test = tests.query_row(params![profile, sighting.id, began], id)?;
+        tests.execute(params![profile, sighting.id, began])?;
+        let test = test_ids.query_row([profile, &sighting.id], id)?;
         let mut cause = None;
         if let Some(failure) = &sighting.failure {
             let described = params![profile, failure.cause, failure.site.innermost(), failure.message, began];
