@@ -1,5 +1,6 @@
 //! `--shard K/N` and `--timings`.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -10,7 +11,7 @@ use haibun_reports::record::Shard;
 use sha2::{Digest, Sha256};
 
 use super::balance::deal;
-use super::groups::{Timings, groups, start_longest_first};
+use super::groups::{Group, Timings, groups, start_longest_first};
 use super::piece::Piece;
 
 #[derive(clap::Args, Clone, Default)]
@@ -64,7 +65,7 @@ pub(crate) fn shard(args: &ShardArgs, plan: &mut Plan, options: &mut Options) ->
     let timings = args.apply_timings(plan, options)?;
     let Some(Fraction { index, count }) = args.shard else { return Ok(None) };
 
-    let groups = groups(plan, &timings);
+    let groups = join_neighbours(groups(plan, &timings), count as usize);
     let weights: Vec<_> = groups.iter().map(|group| group.weight).collect();
     let mut shard_of = vec![0; plan.units.len()];
     for (group, bin) in groups.iter().zip(deal(&weights, count as usize)) {
@@ -74,10 +75,35 @@ pub(crate) fn shard(args: &ShardArgs, plan: &mut Plan, options: &mut Options) ->
     if count > 1 && plan.units.iter().any(Unit::is_serial) {
         plan.notes.push("`@serial` holds only within a shard, so tests of other shards may run meanwhile".into());
     }
+    // A report holds the text of its files. So a shard keeps only its own, and the first also those that none has.
+    let mut is_own = HashMap::<_, bool>::new();
+    for (unit, &shard) in plan.units.iter().zip(&shard_of) {
+        *is_own.entry(&unit.file().key).or_default() |= shard == index;
+    }
+    plan.files.retain(|file| *is_own.get(&file.key).unwrap_or(&(index == 1)));
     let mut shard_of = shard_of.into_iter();
     plan.units.retain(|_| shard_of.next() == Some(index));
     options.may_check_nothing |= plan.units.is_empty() && total > 0;
     Ok(Some(Shard { index, count, fingerprint, total }))
+}
+
+/// Joins the lightest groups, where they weigh the same, in stretches. So without timings a shard of a large suite has
+/// tests from all over it, yet from few files. Those left over even the shards out.
+fn join_neighbours(mut groups: Vec<Group>, shards: usize) -> Vec<Group> {
+    const STRETCHES: usize = 16;
+    let least = groups.last().map_or(0, |group| group.weight);
+    let first = groups.partition_point(|group| group.weight > least);
+    let stretches = shards.saturating_mul(STRETCHES);
+    let length = (groups.len() - first) / stretches;
+    if length > 1 {
+        let lightest: Vec<_> = groups.drain(first..first + length * stretches).collect();
+        groups.extend(lightest.chunks(length).map(|stretch| Group {
+            units: stretch.iter().flat_map(|group| group.units.iter().copied()).collect(),
+            weight: least * length as u64,
+        }));
+        groups.sort_by_key(|group| std::cmp::Reverse(group.weight));
+    }
+    groups
 }
 
 /// A digest of the files' text, and of which test is in which shard. Line endings do not change it.

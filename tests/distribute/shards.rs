@@ -97,6 +97,17 @@ fn timings_balance_shards_and_start_the_longest_first() {
 }
 
 #[test]
+fn shards_of_a_large_suite_are_even_and_carry_only_their_own_files() {
+    let project = Project::new();
+    (0..65).for_each(|file| project.write(&format!("features/{file:02}.feature"), scenarios(2, "set n to 1")));
+    let parts = ["1/2", "2/2"].map(|shard| report(&project, &["--shard", shard]));
+    for part in &parts {
+        assert_eq!((ids(part).len(), part["run"]["files"].as_array().unwrap().len()), (65, 33));
+    }
+    assert_eq!(parts.iter().flat_map(ids).collect::<std::collections::BTreeSet<_>>().len(), 130);
+}
+
+#[test]
 fn an_empty_shard_passes_and_an_empty_selection_does_not() {
     let project = Project::with_feature(&scenarios(1, "set n to 1"));
     project.run(&["--shard", "4000000000/4000000000"]).exits(0).says("0 tests");
