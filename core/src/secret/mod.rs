@@ -5,6 +5,7 @@
 //! forget to mask, and a secret that is learned late still hides in text that was recorded earlier.
 #![allow(unexpected_cfgs, reason = "`cargo fuzz` sets `fuzzing`")]
 
+mod forms;
 mod late;
 mod masker;
 mod needles;

@@ -5,22 +5,27 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use percent_encoding::percent_decode_str;
 
+use super::forms::{cookie_value, curl_password, typed_before, url_password, value_after};
 use super::{learn, learn_unless_trivial};
 
-const CUES: [&str; 6] = ["password", "secret", "token", "key", "authorization", "://"];
-const JOINERS: [&str; 7] = ["to", "is", "of", "with", "as", "be", "equals"];
+/// The start of each name that [`is_secret_name`] knows, and what else leads to a secret.
+const CUES: [&str; 10] =
+    ["passw", "passphrase", "pwd", "secret", "token", "key", "auth", "://", "curl ", "use cookie "];
 
 /// Whether a variable, placeholder, column, option, header or field with this name holds a secret.
 pub fn is_secret_name(name: &str) -> bool {
-    // Every name of a secret has a `k`, a `w`, a `z` or an `s` and a `c`; most other names leave here.
+    // Every name of a secret has one of these pairs of letters; most other names leave here.
     let has = |letter: u8| name.bytes().any(|byte| byte | 0x20 == letter);
-    if !(has(b'k') && has(b'e') || has(b'w') && has(b'p') || has(b'z') || has(b's') && has(b'c')) {
+    if ![b"ke", b"wp", b"hp", b"hu", b"cs"].iter().any(|[one, other]| has(*one) && has(*other)) {
         return false;
     }
     let letters: String = name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase()).collect();
-    ["password", "secret"].iter().any(|word| letters.contains(word))
-        || ["token", "apikey", "authorization"].iter().any(|word| letters.ends_with(word))
-        || matches!(&*letters, "cookie" | "setcookie")
+    let endings = ["token", "apikey", "accesskey", "privatekey", "subscriptionkey", "authorization"];
+    ["password", "passwd", "passphrase", "secret"].iter().any(|word| letters.contains(word))
+        || endings.iter().any(|word| letters.ends_with(word))
+        || matches!(&*letters, "cookie" | "setcookie" | "xauth")
+        // In capitals it is the working directory.
+        || name == "pwd"
 }
 
 /// Learns `value` if `name` says that it is a secret, and else any secrets that it spells out.
@@ -51,7 +56,10 @@ pub fn learn_from_json(json: &serde_json::Value) {
             String(text) => learn_named(name, text),
             Number(number) => learn_named(name, &number.to_string()),
             Array(items) => items.iter().for_each(|item| walk(name, item)),
-            Object(fields) => fields.iter().for_each(|(key, value)| walk(key, value)),
+            // Other fields under a secret's name only describe it, as those of a schema do.
+            Object(fields) => {
+                fields.iter().for_each(|(key, value)| walk(if key == "value" { name } else { key }, value))
+            }
             _ => {}
         }
     }
@@ -75,25 +83,26 @@ pub fn learn_from(text: &str) {
         }
         // Looking no further keeps the scan linear on one huge line.
         let near = &text[cue.end()..text.floor_char_boundary(cue.end() + 8192)];
-        if &text[cue.range()] == "://" {
-            learn_url_password(near);
-            continue;
-        }
-        let after = near.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-        done = cue.end() + near.len() - after.len();
-        let name = &text[text.floor_char_boundary(cue.start().saturating_sub("api ".len()))..done];
-        // In `save the token to "token"`, what follows is a variable's name.
         let line = text[text.floor_char_boundary(cue.start().saturating_sub(200))..cue.start()].rsplit('\n').next();
-        let is_saved = || {
-            after.contains(" to ")
-                && line.is_some_and(|line| line.split_whitespace().take(3).any(|word| word == "save"))
+        let before = line.unwrap_or_default();
+        let (name, value) = match &text[cue.range()] {
+            "://" => ("password", url_password(near)),
+            "curl " => ("password", curl_password(near)),
+            "use cookie " => ("cookie", cookie_value(near)),
+            _ => {
+                let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+                let after = near.trim_start_matches(is_in_name);
+                done = cue.end() + near.len() - after.len();
+                let word = &text[cue.start() - (before.len() - before.trim_end_matches(is_in_name).len())..done];
+                let with_api = &text[text.floor_char_boundary(cue.start().saturating_sub("api ".len()))..done];
+                let Some(name) = [word, with_api].into_iter().find(|name| is_secret_name(name)) else { continue };
+                // In `save the token to "token"`, what follows is a variable's name.
+                let is_saved = after.contains(" to ") && before.split_whitespace().take(3).any(|word| word == "save");
+                let value = value_after(after).filter(|value| !(is_saved && is_secret_name(value)));
+                (name, value.or_else(|| typed_before(before, after)))
+            }
         };
-        let is_a_name = |value: &str| is_secret_name(value) && is_saved();
-        if let Some(value) =
-            value_after(after).filter(|value| is_secret_name(name) && !is_reference(value) && !is_a_name(value))
-        {
-            learn_spelt(name, value);
-        }
+        value.into_iter().filter(|value| !is_reference(value)).for_each(|value| learn_spelt(name, value));
     }
 }
 
@@ -129,14 +138,6 @@ pub(crate) fn learn_from_tables(text: &str) {
     }
 }
 
-fn learn_url_password(after_scheme: &str) {
-    let authority = after_scheme.split(|c: char| c.is_whitespace() || "/?#\"".contains(c)).next().unwrap_or_default();
-    let password = authority.rsplit_once('@').and_then(|(user, _)| user.split_once(':'));
-    if let Some((_, password)) = password.filter(|(_, password)| !is_reference(password)) {
-        learn_spelt("password", password);
-    }
-}
-
 /// Learns a value as it is written, and as it reads once its escapes are undone.
 fn learn_spelt(name: &str, value: &str) {
     learn_named(name, value);
@@ -146,34 +147,6 @@ fn learn_spelt(name: &str, value: &str) {
     if let Some(Ok(plain)) = value.contains('\\').then(|| serde_json::from_str::<String>(&format!("\"{value}\""))) {
         learn_named(name, &plain);
     }
-}
-
-/// The value that follows a name, if the text goes on like an assignment.
-fn value_after(after_name: &str) -> Option<&str> {
-    if let Some(rest) = after_name.strip_prefix('=').filter(|rest| !rest.starts_with(['"', '\''])) {
-        return rest.split(|c: char| c.is_whitespace() || "&\"',;|".contains(c)).next();
-    }
-    let line = after_name.lines().next()?;
-    let line = line.strip_prefix(['"', '\'']).unwrap_or(line).trim_start();
-    let mut rest = line.trim_start_matches([':', '=']).trim_start();
-    if ["Bearer ", "Basic "].iter().any(|scheme| rest.starts_with(scheme)) && line.starts_with(':') {
-        return rest.split(['"', '\'']).next();
-    }
-    // `set password as string to "x"` has the longest run of joining words.
-    for _ in 0..3 {
-        match rest.split_once(char::is_whitespace) {
-            Some((word, more)) if JOINERS.contains(&word) || word == "string" => rest = more.trim_start(),
-            _ => break,
-        }
-    }
-    let quote = rest.chars().next().filter(|c| matches!(c, '"' | '\''))?;
-    let mut escaped = false;
-    let end = rest[1..].find(|c| {
-        let closes = c == quote && !escaped;
-        escaped = c == '\\' && !escaped;
-        closes
-    });
-    Some(&rest[1..1 + end.or_else(|| rest[1..].rfind(quote))?])
 }
 
 /// `{name}`, `<column>` and `$NAME$` only point to a secret, and `#string` only describes one.
@@ -205,10 +178,12 @@ mod tests {
 
     #[test]
     fn names_of_secrets() {
-        for name in ["DB_PASSWORD", "client secret id", "accessToken", "X-Api-Key", "api key", "Set-Cookie"] {
+        for name in
+            ["DB_PASSWORD", "client secret id", "accessToken", "X-Api-Key", "api key", "Set-Cookie", "pwd", "X-Auth"]
+        {
             assert!(is_secret_name(name), "{name}");
         }
-        for name in ["token count", "key", "tokens", "cookie jar", "user"] {
+        for name in ["token count", "key", "tokens", "cookie jar", "user", "PWD", "author"] {
             assert!(!is_secret_name(name), "{name}");
         }
     }
@@ -221,11 +196,25 @@ mod tests {
             ("/in?access_token=scan-3&page=open-2", "/in?access_token=[masked]&page=open-2"),
             ("postgres://ada:scan%404@db/x scan@4", "postgres://ada:[masked]@db/x [masked]"),
             ("Authorization: Bearer scan-5", "Authorization: Bearer [masked]"),
+            ("my password is scan6bare\n", "my password is [masked]\n"),
+            ("  passwd: scan7yaml\n  password: required", "  passwd: [masked]\n  password: required"),
+            (r#"I enter "scan-8" into the password field"#, r#"I enter "[masked]" into the password field"#),
+            (r#"I see "open-4" in the password field"#, r#"I see "open-4" in the password field"#),
+            ("<Password>scan-9</Password> <password>open-5<b>", "<Password>[masked]</Password> <password>open-5<b>"),
+            (r#"run "curl -s -u ada:scan-10 /open-6""#, r#"run "curl -s -u ada:[masked] /open-6""#),
+            (r#"use cookie sid with "scan-11""#, r#"use cookie sid with "[masked]""#),
+            (r#"{"ssh_private_key": "scan-12"}"#, r#"{"ssh_private_key": "[masked]"}"#),
             (r#"the sort key is "open-3""#, r#"the sort key is "open-3""#),
             (r#"my password is "<column>""#, r#"my password is "<column>""#),
         ] {
             learn_from(text);
             assert_eq!(mask(text), expected);
         }
+    }
+
+    #[test]
+    fn of_an_object_under_a_secrets_name_only_the_value_is_secret() {
+        learn_from_json(&serde_json::json!({ "client_secret": { "value": "scan-13", "type": "open-7" } }));
+        assert_eq!(mask("scan-13 open-7"), "[masked] open-7");
     }
 }
