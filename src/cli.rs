@@ -228,7 +228,13 @@ impl FromStr for Output {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Self, Diagnostic> {
-        match text.split_once(':').unwrap_or((text, "")) {
+        let (name, path) = text.split_once(':').unwrap_or((text, ""));
+        let file = path.rsplit(std::path::is_separator).next().unwrap_or(path).to_lowercase();
+        if file == "config.json" || file.ends_with(".feature") || file.ends_with(".feature.md") {
+            return Err(Diagnostic::new(format!("the report would replace {path}"))
+                .help("what follows the colon is the file to write; the tests to run are arguments of their own"));
+        }
+        match (name, path) {
             ("terse", "") => Ok(Self::Terse),
             ("otlp", "") => Err(Diagnostic::new("`otlp` needs a file").help("write `--format otlp:PATH`")),
             ("otlp", path) => Ok(Self::Otlp(path.into())),

@@ -87,7 +87,7 @@ pub(crate) struct Config {
     pub(crate) tickets: haibun_history::TicketsConfig,
     /// Where runs are remembered, from this file's folder.
     pub(crate) state_dir: Option<PathBuf>,
-    /// A JSON Schema that `--run-policy` must satisfy, from this file's folder.
+    /// A JSON Schema that `--run-policy` must satisfy, from this file's folder or else the working directory.
     pub(crate) run_policy: Option<PathBuf>,
     /// Values that steps read by name, for each place of `--run-policy`.
     pub(crate) app_parameters: BTreeMap<String, Entries>,
@@ -193,9 +193,10 @@ impl Config {
         });
         let mut config = config?.unwrap_or_default();
         let folder = path.parent().unwrap_or(Path::new(""));
-        for path in [&mut config.state_dir, &mut config.run_policy].into_iter().flatten() {
-            *path = folder.join(&path);
-        }
+        config.state_dir = config.state_dir.map(|path| folder.join(path));
+        // Haibun looks in the working directory.
+        config.run_policy =
+            config.run_policy.map(|path| Some(folder.join(&path)).filter(|it| it.exists()).unwrap_or(path));
         let profiles =
             config.profiles.values().flat_map(|profile| profile.settings.values().chain([&profile.variables]));
         let entries =

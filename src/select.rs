@@ -52,7 +52,7 @@ pub(crate) fn select(plan: &mut Plan, args: &SelectArgs, last_failed: &LastFaile
     if args.failed {
         let failed = last_failed.read()?;
         narrow(plan, "--failed", |test| failed.contains(&test.id))
-            .map_err(|error| error.help("none of them failed last time"))?;
+            .map_err(|error| error.help("none of them failed last time; each `--profile` has a list of its own"))?;
     }
     match args.order.unwrap_or(Order::Defined) {
         Order::Defined => {}

@@ -5,7 +5,7 @@ use std::time::Duration;
 use haibun_core::plan::Plan;
 use haibun_core::run::{self, Interrupt, Options, Rerun, Retry};
 use haibun_core::{Diagnostic, Monitor};
-use haibun_reports::{ReportOptions, Reports, Reviewer};
+use haibun_reports::{Format, ReportOptions, Reports, Reviewer};
 use tokio::runtime::{Handle, Runtime};
 
 use crate::cli::RunArgs;
@@ -33,7 +33,9 @@ enum Prepared {
 pub(crate) fn run(mut args: RunArgs, mut runner: Runner) -> u8 {
     adapt(&mut args, &mut runner);
     if !args.libtest.list {
-        args.output.reports().iter().for_each(haibun_reports::Format::remove_stale);
+        // The last run's report may give this one its timings.
+        let is_read = |format: &Format| args.shard.timings.as_ref().is_some_and(|timings| format.goes_to(timings));
+        args.output.reports().iter().filter(|format| !is_read(format)).for_each(Format::remove_stale);
     }
     let stack_budget = crate::address_space::economize();
     let mut session = Session::default();

@@ -78,6 +78,12 @@ impl Format {
         self.path.as_deref()
     }
 
+    /// Whether it would replace the existing `file`, however the two are spelt.
+    pub fn goes_to(&self, file: &Path) -> bool {
+        let own = self.path().and_then(|path| path.canonicalize().ok());
+        own.is_some() && own == file.canonicalize().ok()
+    }
+
     /// Removes the file that an earlier run left, so that it cannot stand for a run that dies before its reports open.
     /// A fault is left for the opening to tell.
     pub fn remove_stale(&self) {

@@ -22,7 +22,7 @@ pub(crate) struct ShardArgs {
     pub(super) shard: Option<Fraction>,
     /// An earlier run's JSON report, by which shards are balanced and the longest tests start first
     #[arg(long, value_name = "REPORT")]
-    timings: Option<PathBuf>,
+    pub(crate) timings: Option<PathBuf>,
     /// What a pool asks of this process.
     #[arg(skip)]
     pub(crate) piece: Option<Piece>,

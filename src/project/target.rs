@@ -55,6 +55,10 @@ impl Targets {
                     lines,
                     argument,
                 })),
+                None if argument == 0 && text.contains('*') => {
+                    return Err(Diagnostic::new(format!("there is no file or folder {text}"))
+                        .help("`*` is left to the shell; name a folder, and every feature under it runs"));
+                }
                 None if argument == 0 => {
                     let commands =
                         ["run", "check", "steps", "init", "report", "merge", "pool", "history", "traceparent", "send"];

@@ -139,4 +139,6 @@ fn a_run_policy_grants_folders_and_gives_parameters() {
     project.run(&["--run-policy", "prod", "api:w"]).exits(2).says("denies");
     project.run(&["--run-policy", "moon", "api:r"]).exits(2).says("/place");
     project.run(&["--run-policy", "dev", "web:w"]).exits(2).says("allows none");
+    project.write("elsewhere/config.json", r#"{"runPolicy": "policy.json"}"#);
+    project.run(&["-c", "elsewhere", "--run-policy", "prod", "api:w"]).exits(2).says("denies");
 }

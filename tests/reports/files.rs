@@ -112,3 +112,22 @@ fn a_closed_standard_output_changes_no_verdict() {
         assert_eq!((run.stderr.as_str(), &project.json("run.json")["exit_code"]), ("", &code.into()));
     }
 }
+
+#[test]
+fn no_report_replaces_what_it_is_made_from() {
+    let project = Project::with_feature(PASSING).file("config.json", "{}");
+    project.ends("--format json:run.json", 0);
+    let saved = project.read("run.json");
+    for args in ["-f json:features/main.feature", "-f html:config.json", "report run.json -f html:./run.json"] {
+        project.ends(args, 2).says("would replace");
+    }
+    let kept = ["features/main.feature", "config.json", "run.json"].map(|file| project.read(file));
+    assert_eq!(kept, [PASSING, "{}", &saved]);
+}
+
+#[test]
+fn a_report_can_give_its_successor_the_timings() {
+    let project = Project::with_feature(PASSING);
+    project.ends("--format json:run.json", 0);
+    project.ends("--timings run.json --format json:./run.json", 0).never_says("none of these tests");
+}

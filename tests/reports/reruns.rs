@@ -155,3 +155,12 @@ fn a_reviewer_can_fail_a_test_that_passed() {
     in_order(&project.read("summary"), &["REGRESSED Blue", "It is slower.", "✗ Failed."]);
     assert!(project.read("junit").contains(r#"<failure message="It is slower." type="regression">"#));
 }
+
+#[test]
+fn a_later_attempt_that_stumbles_over_the_first_does_not_hide_its_failure() {
+    let feature = "Feature: F\nScenario: A\nrun command \"mkdir made\"\nScenario: B\nrun command \"false\"\n";
+    let retried = Project::with_feature(feature).ends("--with-steppers process --format summary --retry 1", 1);
+    in_order(&retried.stdout, &["main.feature:3", "the first attempt failed elsewhere:", "main.feature:5"]);
+    let rerun = Project::with_feature(feature).ends("--with-steppers process --format summary --rerun", 1);
+    rerun.says("but differently, at `run command \"mkdir made\"` (features/main.feature:3)");
+}

@@ -30,6 +30,14 @@ pub(crate) fn test(page: &mut Page, test: &TestRecord, told: &mut Told) {
     if failed.is_none() && test.regressions.is_empty() {
         page.block(INDENT, PLAIN, why_skipped(test), TEXT_LINES);
     }
+    // A retry may stumble over what the first attempt left behind, and so hide the real failure.
+    let first = test.attempts.first().and_then(|first| first.failure.as_deref());
+    if let Some((first, last)) = first.zip(failed.and_then(|attempt| attempt.failure.as_deref()))
+        && first.place != last.place
+    {
+        page.line(INDENT, BOLD, "the first attempt failed elsewhere:");
+        failure(page, first, told);
+    }
     bullets(page, "regressions:", &test.regressions);
     test.diagnostics.iter().for_each(|found| bullets(page, "diagnostics, from the rerun:", &found.sentences));
     failed.into_iter().for_each(|attempt| evidence(page, attempt));

@@ -59,7 +59,10 @@ pub(crate) fn diagnose(
     let outcome = outcome(failed, rerun);
     match outcome {
         RerunOutcome::FailedTheSameWay => sentences.insert(0, same_way(failed, rerun, &options)),
-        RerunOutcome::FailedDifferently => sentences.push("The rerun failed too, but differently.".into()),
+        RerunOutcome::FailedDifferently => {
+            let how = rerun.failure.as_deref().map(|failure| format!("{}: {}", at(failure), gist(failure)));
+            sentences.push(format!("The rerun failed too, but differently{}.", how.unwrap_or_default()));
+        }
         RerunOutcome::Passed => {
             let suspects = suspects(failed, neighbours(failed));
             let (turn, sentence) = match suspects.first() {
