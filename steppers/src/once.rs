@@ -9,17 +9,35 @@ use tokio::sync::watch;
 
 type Answer = Option<Result<Vec<(Text, Value)>>>;
 
-/// For each statement, the step that runs it and its result to come.
+/// The step that runs a statement, the number of its attempt, and the result to come.
+#[derive(Clone)]
+struct Claim {
+    owner: SpanId,
+    attempt: u32,
+    answer: watch::Sender<Answer>,
+}
+
 #[derive(Default)]
-struct Claims(Mutex<HashMap<Text, (SpanId, watch::Sender<Answer>)>>);
+struct Claims(Mutex<HashMap<Text, Claim>>);
+
+impl Claims {
+    /// The claim that stands for `key`. A failure stands only until a later attempt, which would learn nothing from it.
+    fn settle(&self, key: Text, owner: SpanId, attempt: u32) -> Claim {
+        let new = || Claim { owner, attempt, answer: watch::Sender::new(None) };
+        let mut claims = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let claim = claims.entry(key).or_insert_with(new);
+        if claim.attempt < attempt && matches!(*claim.answer.borrow(), Some(Err(_))) {
+            *claim = new();
+        }
+        claim.clone()
+    }
+}
 
 pub(crate) async fn once_per_run(cx: Context, statement: Statement) -> Result {
     // `log in as {user}` is one piece of work for each user.
     let key = cx.interpolate(statement.text()).unwrap_or_else(|_| statement.text().clone());
-    let (claims, own) = (cx.shared::<Claims>(), cx.node().id);
-    let claim = || (own, watch::Sender::new(None));
-    let (owner, answer) =
-        claims.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(claim).clone();
+    let (own, attempt) = (cx.node().id, cx.node().attempt().map_or(1, |attempt| attempt.number));
+    let Claim { owner, answer, .. } = cx.shared::<Claims>().settle(key, own, attempt);
     if owner == own {
         let unanswered = answer.clone();
         let _release_the_others = cx.clean_up(move || {
