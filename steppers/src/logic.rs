@@ -31,12 +31,22 @@ fn steps(steps: &mut Steps<LogicStepper>) {
 }
 
 /// A condition that gives no answer fails the step that asked.
-async fn holds(condition: &Statement) -> Result<bool> {
-    condition.holds().await.map_err(|failure| if failure.is_recoverable() { failure.restated() } else { failure })
+async fn holds(cx: &Context, condition: &Statement) -> Result<bool> {
+    match condition.speculate().await {
+        Ok(()) => Ok(true),
+        Err(failure) if failure.is_false() => {
+            if let Some(advice) = failure.quoting_advice() {
+                cx.note(format_args!("{}, so nothing was compared: {advice}", failure.message().expose()));
+            }
+            Ok(false)
+        }
+        Err(failure) if failure.is_recoverable() => Err(failure.restated()),
+        Err(failure) => Err(failure),
+    }
 }
 
-async fn not(statement: Statement) -> Result {
-    if holds(&statement).await? {
+async fn not(cx: Context, statement: Statement) -> Result {
+    if holds(&cx, &statement).await? {
         Err(Failure::new(format!("`{}` holds, and should not", statement.text())))
     } else {
         Ok(())
@@ -47,13 +57,13 @@ async fn maybe(statement: Statement) -> Result {
     statement.speculate().await.or_else(|failure| if failure.is_recoverable() { Ok(()) } else { Err(failure) })
 }
 
-async fn r#where(condition: Statement, action: Statement) -> Result {
-    if holds(&condition).await? { action.run().await } else { Ok(()) }
+async fn r#where(cx: Context, condition: Statement, action: Statement) -> Result {
+    if holds(&cx, &condition).await? { action.run().await } else { Ok(()) }
 }
 
-async fn whenever(condition: Statement, action: Statement) -> Result {
+async fn whenever(cx: Context, condition: Statement, action: Statement) -> Result {
     for round in 0.. {
-        if !holds(&condition).await? {
+        if !holds(&cx, &condition).await? {
             break;
         }
         if round == limits::ROUNDS {

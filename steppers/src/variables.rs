@@ -99,12 +99,22 @@ fn subject(cx: &Context, name: &str, other: &Arg) -> Result<Value> {
 }
 
 fn is(cx: Context, name: Name, expected: Arg) -> Result {
-    let (actual, expected) = (subject(&cx, &name, &expected)?, expected.value()?);
+    equals(&cx, &name, &expected).map_err(|failure| match expected.as_written().strip_prefix("not ") {
+        Some(value) => {
+            let value = if haibun_core::secret::is_secret_name(&name) { "..." } else { value };
+            failure.help(format!("here `not` is part of the value; write `not variable {name} is {value}`"))
+        }
+        None => failure,
+    })
+}
+
+fn equals(cx: &Context, name: &Name, expected: &Arg) -> Result {
+    let (actual, expected) = (subject(cx, name, expected)?, expected.value()?);
     if actual.equals(expected.text()) {
         return Ok(());
     }
     // A wrong guess at a secret is often another secret.
-    if haibun_core::secret::is_secret_name(&name) {
+    if haibun_core::secret::is_secret_name(name) {
         cx.mark_secret(&expected);
     }
     Err(Failure::new(format!("`{name}` has another value")).comparing(expected.text().clone(), actual.text().clone()))

@@ -6,6 +6,7 @@ mod docs;
 mod files;
 mod secrets;
 mod selecting;
+mod slips;
 #[path = "../support/mod.rs"]
 mod support;
 mod verdicts;

@@ -47,10 +47,15 @@ pub(super) fn plan(input: &Input, registry: &Registry, source: &Arc<Source>, doc
     let note = |outline: &Scenario| {
         format!("{}: this outline has no rows, so it runs nothing", source.place(outline.heading.at.line, 1))
     };
-    let notes = scenarios.filter(is_rowless).map(|outline| note(outline).into()).collect();
+    let (waypoints, mut notes) = resolver.finish()?;
+    notes.extend(scenarios.clone().filter(is_rowless).map(|outline| note(outline).into()));
+    notes.extend(scenarios.flat_map(Scenario::misspelt_columns).map(|(at, written, column)| {
+        let place = source.place(at.line, at.column);
+        format!("{place}: `<{written}>` is no column, so it stays as it is; did you mean `<{column}>`?").into()
+    }));
 
     let heading = document.feature.as_ref().map(|feature| &feature.heading);
-    let file = Arc::new(FeatureFile::new(input, source, heading, Dialect::Gherkin, resolver.finish()?));
+    let file = Arc::new(FeatureFile::new(input, source, heading, Dialect::Gherkin, waypoints));
     let (mut ids, mut rule) = (Ids::default(), None::<Arc<Title>>);
     let units = drafts.into_iter().enumerate().map(|(index, (pickle, steps, controls))| {
         let heading = pickle.rule.map(|rule| &rule.heading);

@@ -1,11 +1,14 @@
 //! What to tell the user about a line that does not match.
 
-use super::matcher::{Found, Matcher, Meaning, Style};
+use super::likeness::suggestion;
+use super::matcher::{Found, Matcher, Meaning, STOP_WORDS, Style};
 use super::outcomes::Outcomes;
+use super::prose::after_word;
 use super::{Captures, Target};
 use crate::pattern::split_outside_atoms;
+use crate::stepper::{Definition, Origin};
 use crate::syntax::{KeywordType, Step, strip_stop_word};
-use crate::{Diagnostic, Failure, FailureKind, closest};
+use crate::{Failure, FailureKind, closest};
 
 const CURLY: [char; 3] = ['“', '”', '„'];
 const STRAIGHTEN: &str = "the line has curly quotes, as word processors type them; write straight ones: \"";
@@ -26,7 +29,7 @@ pub(super) fn undefined(matcher: &Matcher<'_>, step: &Step, style: Style, sugges
     }
 }
 
-fn explanation(matcher: &Matcher<'_>, text: &str, style: Style) -> Option<String> {
+pub(super) fn explanation(matcher: &Matcher<'_>, text: &str, style: Style) -> Option<String> {
     let matches = |matcher: &Matcher<'_>, text: &str, style| {
         Some(matcher.find(text, style)).is_some_and(|f| f.is_whole() && !f.is_incidental())
     };
@@ -50,6 +53,18 @@ fn explanation(matcher: &Matcher<'_>, text: &str, style: Style) -> Option<String
         };
         return Some(format!("it is defined only after `{keyword}`, at {}:{}", step.location.0, step.location.1));
     }
+    let mut shorter = std::iter::successors(strip_stop_word(text), |text| strip_stop_word(text)).take(STOP_WORDS);
+    if style.in_scenario
+        && let Some(rest) = shorter.find(|rest| matches(matcher, rest, style))
+    {
+        let dropped = text[..text.len() - rest.len()].trim_end();
+        return Some(format!(
+            "in a Gherkin scenario this step matches only as written: drop `{dropped}`, or define a step of your own"
+        ));
+    }
+    if !style.in_scenario && after_word("but", text).is_some_and(|rest| matches(matcher, rest, style)) {
+        return Some("in a narrative a step cannot start with `But`: drop it, or write `And`".into());
+    }
     let none = Outcomes::default();
     for (name, registry) in matcher.registry.dormant() {
         let dormant = Matcher { registry, own: &none, shared: &none };
@@ -67,39 +82,9 @@ fn explanation(matcher: &Matcher<'_>, text: &str, style: Style) -> Option<String
     if let Some(heading) = heading.filter(|_| !style.in_scenario) {
         return Some(format!("did you mean `{heading}:`?"));
     }
-    let guess = most_alike(matcher, text).map(|pattern| format!("did you mean `{pattern}`?"));
+    let guess = suggestion(matcher, text);
     let is_capitalised = text.starts_with(|c: char| c.is_ascii_uppercase()) && !style.in_scenario && style.depth == 0;
     guess.or_else(|| is_capitalised.then(|| "if it is prose, end it with a full stop or start it with `#`".into()))
-}
-
-/// Each phrase or pattern, and the words that it needs.
-fn phrases<'a>(matcher: &Matcher<'a>) -> impl Iterator<Item = (&'a str, &'a [String])> {
-    let steps =
-        matcher.registry.definitions.iter().map(|definition| (&*definition.pattern.text, definition.pattern.words()));
-    let waypoints = matcher.own.all.iter().chain(&matcher.shared.all);
-    waypoints.map(|outcome| (outcome.phrase.text(), outcome.phrase.words())).chain(steps)
-}
-
-fn is_slip(written: &str, wanted: &str) -> bool {
-    let allowed = 1 + usize::from(wanted.len() > 6);
-    wanted.len() > 2
-        && written.len().abs_diff(wanted.len()) <= allowed
-        && strsim::osa_distance(written, wanted) <= allowed
-}
-
-/// The pattern of which the line has most words, or near misses for them.
-fn most_alike<'a>(matcher: &Matcher<'a>, text: &str) -> Option<&'a str> {
-    let text = text.to_lowercase();
-    let written: Vec<_> = split_outside_atoms(&text, char::is_whitespace).into_iter().take(40).collect();
-    let scored = phrases(matcher).filter_map(|(pattern, words)| {
-        let has = |wanted: &&String| written.iter().any(|word| word == wanted || is_slip(word, wanted));
-        let (found, all) =
-            (words.iter().filter(has).map(String::len).sum::<usize>(), words.iter().map(String::len).sum::<usize>());
-        let opens_alike = words.first().zip(written.first()).is_some_and(|(a, b)| a == b || is_slip(b, a));
-        (found * 3 >= all * 2 && (opens_alike || words.iter().filter(has).count() > 1))
-            .then_some(((found * 2 + 4 * usize::from(opens_alike)).saturating_sub(all), pattern))
-    });
-    scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, pattern)| pattern)
 }
 
 /// Rust that defines the step, to paste into `fn steps`.
@@ -163,6 +148,10 @@ pub(super) fn misfit(step: &Step, target: &Target, captures: &Captures, style: S
     if is_phrase && captures.iter().any(|range| step.text[range.start as usize..].starts_with(CURLY)) {
         return Some(Failure::error("an argument is between curly quotes").help(STRAIGHTEN));
     }
+    let built_in = definition.filter(|definition| is_phrase && definition.origin != Origin::User);
+    if let Some(failure) = built_in.and_then(|definition| overrun(&step.text, definition, captures)) {
+        return Some(failure);
+    }
     // In a narrative, what a step does not take is prose. In Gherkin it would be data that nothing checks.
     let under = step.argument.as_ref().filter(|_| style.in_scenario)?;
     let ignored = match (&under.table, &under.doc_string) {
@@ -176,39 +165,36 @@ pub(super) fn misfit(step: &Step, target: &Target, captures: &Captures, style: S
     Some(failure.help(format!("remove the {}, or give the step's function a `{}` parameter", ignored.0, ignored.1)))
 }
 
-/// The error for a line that would pass as prose, though it was meant as a step.
-pub(super) fn would_be_step(matcher: &Matcher<'_>, step: &Step, is_over_argument: bool) -> Option<Diagnostic> {
-    const PROSE: &str = "if it is meant as prose, start it with `#` or `-`";
-    if is_over_argument {
-        let error = Diagnostic::new("no step matches this line, which stands over a table or doc string");
-        return Some(
-            explanation(matcher, &step.text, Style::BODY).into_iter().fold(error, Diagnostic::help).help(PROSE),
-        );
-    }
-    let text = step.text.trim_end_matches(['.', '!', '?', ':', ';']).trim_start_matches(['*', ' ']);
-    if !text.ends_with(|c: char| c == '"' || c.is_ascii_digit()) {
-        return None;
-    }
-    let text = std::iter::successors(Some(text), |text| strip_stop_word(text)).last()?;
-    let resolves = |text: &str| {
-        let found = matcher.find(text, Style { any_case: true, ..Style::BODY });
-        found.is_whole() && !found.is_incidental()
+/// The error for an argument that goes on after its closing quote. It would equal nothing, and so pass under `not`.
+fn overrun(text: &str, definition: &Definition, captures: &Captures) -> Option<Failure> {
+    let rest = captures.iter().enumerate().find_map(|(index, range)| {
+        let rest = after_quoted_text(&text[range.start as usize..range.end as usize])?;
+        // Quotes are ordinary characters in a template, and group the words of a command.
+        match definition.pattern.placeholder(index) {
+            Some("template") => None,
+            Some("command") if rest.starts_with(char::is_whitespace) => None,
+            _ => Some(rest.trim_start()),
+        }
+    })?;
+    let help = if rest.chars().all(|c| ".,!?:;".contains(c)) {
+        format!("a step takes no final punctuation: remove the `{rest}`")
+    } else if rest.starts_with(['#', ';']) {
+        "put the comment on a line of its own, starting with `#`".into()
+    } else {
+        "write one step on each line; if all of it is one text, put the quotes around the whole".into()
     };
-    let words = split_outside_atoms(text, char::is_whitespace);
-    let mended = (0..words.len().min(40)).flat_map(|index| {
-        let (words, written) = (&words, words[index].to_lowercase());
-        let mut near: Vec<_> =
-            phrases(matcher).flat_map(|(_, known)| known).filter(|known| is_slip(&written, known)).collect();
-        near.sort();
-        near.dedup();
-        near.into_iter().map(move |known| [&words[..index], &[known.as_str()], &words[index + 1..]].concat().join(" "))
-    });
-    let meant = std::iter::once(text.to_owned()).chain(mended).find(|text| resolves(text))?;
-    let lower_case = meant.chars().take(1).flat_map(char::to_lowercase).chain(meant.chars().skip(1)).collect();
-    let meant = if matcher.find(&meant, Style::BODY).is_whole() { meant } else { lower_case };
-    Some(
-        Diagnostic::new("this line reads as prose, so it would check nothing, but it is nearly a step")
-            .help(format!("did you mean `{meant}`?"))
-            .help(PROSE),
-    )
+    Some(Failure::error("an argument goes on after its closing quote").help(help))
+}
+
+/// What follows the quoted text with which `argument` starts. One text with quotes inside, such as `"say "hi""` or
+/// `"{"a": "b"}"`, has nothing after it.
+fn after_quoted_text(argument: &str) -> Option<&str> {
+    let (first, rest) = argument.strip_prefix('"')?.split_once('"').filter(|(_, rest)| !rest.is_empty())?;
+    let Some(inside) = rest.strip_suffix('"') else { return Some(rest) };
+    let (between, _) = inside.split_once('"')?;
+    let parts_two_texts = !first.ends_with([' ', '=', '\\'])
+        && between.trim_start_matches([',', '.', ';']).starts_with(char::is_whitespace)
+        && between.ends_with(char::is_whitespace)
+        && !between.trim().is_empty();
+    parts_two_texts.then_some(rest)
 }

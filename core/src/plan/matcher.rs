@@ -89,7 +89,7 @@ impl Found<'_> {
 }
 
 /// The most leading stop words that are dropped. Each costs a search of the whole line.
-const STOP_WORDS: usize = 12;
+pub(super) const STOP_WORDS: usize = 12;
 
 type Candidate<'a> = (Meaning<'a>, Captures);
 

@@ -5,10 +5,12 @@ mod foreign;
 mod gherkin;
 mod hints;
 mod library;
+mod likeness;
 mod matcher;
 mod model;
 mod narrative;
 mod outcomes;
+mod prose;
 mod resolver;
 mod statement;
 
@@ -78,6 +80,7 @@ impl Plan {
         // A fault in a background is found once for each file that reaches it.
         let mut seen = foldhash::HashSet::default();
         errors.retain(|error| seen.insert(error.to_string()));
+        plan.notes.retain(|note| seen.insert(note.expose().to_string()));
         for (name, expression) in &plan.registry.unknown_parameter_types {
             plan.notes
                 .push(format!("`{expression}` matches nothing, since there is no parameter type {{{name}}}").into());

@@ -77,7 +77,8 @@ pub(super) fn plan(input: &Input, registry: &Registry, source: &Arc<Source>, nar
 
     let first_feature =
         narrative.items.iter().find_map(|item| if let Item::Feature(first) = item { Some(first) } else { None });
-    let mut file = FeatureFile::new(input, source, first_feature, Dialect::Narrative, resolver.finish()?);
+    let (waypoints, notes) = resolver.finish()?;
+    let mut file = FeatureFile::new(input, source, first_feature, Dialect::Narrative, waypoints);
     let in_waypoints = || file.waypoints.iter().find_map(|waypoint| waypoint.problem.as_ref());
     file.problem = lines().find_map(|line| line.statement.problem(&file.waypoints)).or_else(in_waypoints).cloned();
     let (file, mut ids, count) = (Arc::new(file), Ids::default(), parts.len());
@@ -101,7 +102,7 @@ pub(super) fn plan(input: &Input, registry: &Registry, source: &Arc<Source>, nar
         (Arc::new(test), true)
     });
     let unit = Unit { members: members.collect() };
-    Ok((file, vec![unit], Vec::new()))
+    Ok((file, vec![unit], notes))
 }
 
 fn outline<'n>(

@@ -166,7 +166,6 @@ impl Vocabulary for FileVocabulary<'_> {
     }
 
     fn nearly_resolves(&self, text: &str, activities: &[Activity]) -> bool {
-        let step = Step { text: text.into(), ..Step::default() };
-        self.ask(activities, |matcher| super::hints::would_be_step(matcher, &step, false).is_some())
+        self.ask(activities, |matcher| super::prose::meant_step(matcher, text).is_some())
     }
 }

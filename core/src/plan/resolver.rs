@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::hints;
 use super::matcher::{Found, Matcher, Meaning, Style};
 use super::outcomes::Outcome;
+use super::prose::{self, Doubt};
 use super::{Captures, Library, Statement, Target, Waypoint};
 use crate::stepper::{Definition, ParamKind};
 use crate::syntax::{Item, KeywordType, Position, Step};
-use crate::{Arg, Diagnostic, Failure, Place, Source, Text, limits, secret};
+use crate::{Arg, Diagnostic, Failure, Masked, Place, Source, Text, limits, secret};
 
 /// How many unmatched lines of a file get a search for what was meant.
 const SUGGESTIONS: u32 = 20;
@@ -27,6 +28,7 @@ pub(super) struct Resolver<'a> {
     /// The steps that were counted towards the limit, in the file or in the innermost open background.
     steps: usize,
     suggestions: u32,
+    notes: Vec<Masked>,
     pub(super) errors: Vec<Diagnostic>,
 }
 
@@ -39,8 +41,20 @@ struct Included {
 
 impl<'a> Resolver<'a> {
     pub(super) fn new(matcher: Matcher<'a>, library: &'a Library, errors: Vec<Diagnostic>) -> Self {
-        let (reached, indices, included, depth, deepest, steps) = Default::default();
-        Self { matcher, library, reached, indices, included, depth, deepest, steps, suggestions: SUGGESTIONS, errors }
+        let (reached, indices, included, depth, deepest, steps, notes) = Default::default();
+        Self {
+            matcher,
+            library,
+            reached,
+            indices,
+            included,
+            depth,
+            deepest,
+            steps,
+            suggestions: SUGGESTIONS,
+            notes,
+            errors,
+        }
     }
 
     /// A step of a Gherkin scenario.
@@ -63,11 +77,14 @@ impl<'a> Resolver<'a> {
             let is_prose = may_be_prose && (matches!(found, Found::Nothing) || found.is_incidental() && !reads_as_step);
             let is_over_argument =
                 matches!(found, Found::Nothing) && step.argument.is_some() && !step.keyword.is_empty();
-            if let Some(error) = (is_prose || is_over_argument)
-                .then(|| hints::would_be_step(&self.matcher, step, is_over_argument))
-                .flatten()
-            {
-                self.errors.push(error.at(place(source, step)));
+            if is_over_argument {
+                self.errors.push(prose::over_argument(&self.matcher, step).at(place(source, step)));
+            } else if is_prose {
+                match prose::doubt(&self.matcher, step) {
+                    Some(Doubt::Error(error)) => self.errors.push(error.at(place(source, step))),
+                    Some(Doubt::Note(note)) => self.notes.push(format!("{}: {note}", place(source, step)).into()),
+                    None => {}
+                }
             }
             if !is_prose {
                 return self.build(source, step, found, style);
@@ -228,8 +245,8 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    /// Resolves the waypoints that were reached, and those that they reach in turn.
-    pub(super) fn finish(mut self) -> Result<Vec<Waypoint>, Vec<Diagnostic>> {
+    /// Resolves the waypoints that were reached, and those that they reach in turn. Gives the notes for the summary too.
+    pub(super) fn finish(mut self) -> Result<(Vec<Waypoint>, Vec<Masked>), Vec<Diagnostic>> {
         let mut waypoints = Vec::new();
         while let Some(&outcome) = self.reached.get(waypoints.len()) {
             let proof = outcome.proof.as_ref().map(|proof| {
@@ -252,7 +269,7 @@ impl<'a> Resolver<'a> {
                 is_spreading |= waypoints[index].problem.is_some();
             }
         }
-        if self.errors.is_empty() { Ok(waypoints) } else { Err(self.errors) }
+        if self.errors.is_empty() { Ok((waypoints, self.notes)) } else { Err(self.errors) }
     }
 }
 

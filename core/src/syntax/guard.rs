@@ -103,7 +103,10 @@ impl Guard<'_> {
         let is_prose = ends_sentence(line.text) || above.is_some_and(|above| leaves_sentence_open(above.text));
         let has_step_after =
             |slip: &Slip| !ends_sentence(line.text) && (self.resolves(slip.rest) || self.nearly_resolves(slip.rest));
+        // Where no step follows, a line that nearly starts with a keyword is all that the scenario would have checked.
+        let stands_for_steps = text.last_step == 0 && !(is_prose && starts_lower_case(line.text));
         let is_step = |slip: &Slip| match slip.kind {
+            SlipKind::Case | SlipKind::Swap | SlipKind::Spelling if stands_for_steps && !slip.opens_prose() => true,
             // Markdown's own text may start with a keyword, and any text with "When, ...".
             SlipKind::Separator if line.text[slip.written.len()..].starts_with(|c| c != ':') => {
                 self.resolves(slip.rest)

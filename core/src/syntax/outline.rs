@@ -15,6 +15,8 @@ use crate::{Diagnostic, Source, Text, limits};
 const EXPANDED_BYTES: usize = 256 << 20;
 /// Angle brackets in the name of a column, past which a search for it would not be linear.
 const NAME_BRACKETS: usize = 8;
+/// The most names in one outline that are compared with its columns, in search of a slip.
+const UNKNOWN_NAMES: usize = 200;
 
 /// An outline, under the header of one of its tables.
 pub(super) struct Outline<'d> {
@@ -80,6 +82,38 @@ impl<'d> Outline<'d> {
         self.holes(text, first)
             .fold(text.len(), |sum, (hole, column)| (sum - hole.len()).saturating_add(lengths[column]))
     }
+}
+
+impl Scenario {
+    /// Each `<name>` that is no column of one of its tables, but is one slip from one: its place, and both names.
+    pub(crate) fn misspelt_columns(&self) -> Vec<(Position, &str, &str)> {
+        let mut slips = Vec::new();
+        for header in self.examples.iter().filter_map(|examples| examples.rows.first()) {
+            let outline = Outline::new(self, header);
+            let in_steps = self.steps.iter().flat_map(|step| {
+                let under = step.argument.as_deref().into_iter().flat_map(texts);
+                std::iter::once(&step.text).chain(under).map(|text| (step.at, text))
+            });
+            let names =
+                std::iter::once((self.heading.at, &self.heading.name)).chain(in_steps).flat_map(|(at, text)| {
+                    text.split('<').skip(1).filter_map(move |rest| Some((at, rest.split_once('>')?.0)))
+                });
+            let unknown = names.filter(|(_, name)| !outline.columns.contains_key(name) && !name.starts_with('/'));
+            slips.extend(unknown.take(UNKNOWN_NAMES).filter_map(|(at, name)| {
+                let mut columns = header.cells.iter().map(|cell| cell.text.as_str());
+                Some((at, name, columns.find(|column| is_slip(name, column))?))
+            }));
+        }
+        slips
+    }
+}
+
+/// Any letter is one slip from any other, so `<p>` beside a column `a` is taken for markup.
+fn is_slip(name: &str, column: &str) -> bool {
+    let allowed = usize::from(name.len().max(column.len()) > 1);
+    (1..=64).contains(&name.len())
+        && name.len().abs_diff(column.len()) <= 4
+        && strsim::osa_distance(&name.trim().to_lowercase(), &column.to_lowercase()) <= allowed
 }
 
 fn texts(argument: &StepArgument) -> impl Iterator<Item = &Text> {

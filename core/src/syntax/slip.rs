@@ -92,6 +92,11 @@ impl<'s> Slip<'s> {
             && !NEAR_WORDS.iter().any(|word| word.eq_ignore_ascii_case(self.written))
     }
 
+    /// Whether what is written starts too many English sentences to be taken for a slip on that ground alone.
+    pub fn opens_prose(&self) -> bool {
+        ["the", "they", "an", "any"].iter().any(|word| word.eq_ignore_ascii_case(self.written))
+    }
+
     /// The heading that `text` is nearest to, among the `wanted`.
     pub fn of_heading(text: &'s str, language: &Language, wanted: impl Fn(Section) -> bool) -> Option<Self> {
         let slips = language.headings.iter().filter(|(_, section)| wanted(*section)).filter_map(|&(keyword, _)| {

@@ -41,6 +41,15 @@ fn is_only_a_name(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b' ')
 }
 
+const BARE_WORD: &str = "a bare word names a variable; for the text itself write";
+
+impl Failure {
+    /// The advice to use quotes, if the step is false only because an argument is a bare word that is not set.
+    pub fn quoting_advice(&self) -> Option<&str> {
+        self.remedies().iter().map(|help| help.expose().as_str()).find(|help| help.starts_with(BARE_WORD))
+    }
+}
+
 impl Context {
     pub(crate) fn arg(&self, index: usize) -> Option<Arg> {
         Some(Arg { cx: self.clone(), text: self.statement()?.capture(index)?, index })
@@ -80,7 +89,7 @@ impl Arg {
     pub fn value(&self) -> Result<Value> {
         self.read(|name| {
             let failure = self.cx.unset_failure(&name);
-            Err(failure.help(format!("a bare word names a variable; for the text itself write \"{name}\"")))
+            Err(failure.help(format!("{BARE_WORD} \"{name}\"")))
         })
     }
 
