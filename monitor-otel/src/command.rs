@@ -84,7 +84,7 @@ fn start_trace(name: &str, derived: Option<TraceId>, args: OtelArgs) -> Result<u
         let receipt = outbox.close();
         tell(&settings.warnings);
         if !receipt.is_complete() {
-            tell(&receipt.lines());
+            tell(&receipt.lines(settings.named_endpoint.as_deref()));
             if settings.required {
                 return Err(Diagnostic::new("the span was not delivered, and --otel-required asks for that"));
             }
@@ -103,8 +103,9 @@ fn send(files: &[PathBuf], args: OtelArgs) -> Result<u8, Diagnostic> {
     for path in files {
         let delivery = Delivery::new(&settings.endpoints, Spool::beside(path));
         let receipt = resend(path, delivery)?;
+        let lines = receipt.lines(settings.named_endpoint.as_deref());
         // If the reader has gone, the exit code still tells.
-        let _ = receipt.lines().iter().try_for_each(|line| writeln!(std::io::stdout(), "{}", printable(&line.get())));
+        let _ = lines.iter().try_for_each(|line| writeln!(std::io::stdout(), "{}", printable(&line.get())));
         tell(&receipt.file_errors.iter().map(|error| format!("error: {error}").into()).collect::<Vec<_>>());
         exit_code = exit_code.max(if receipt.file_errors.is_empty() { (!receipt.is_complete()).into() } else { 2 });
     }

@@ -116,7 +116,8 @@ impl Monitor for OtelMonitor {
         export.end_everything();
         let mut receipt = export.outbox.close();
         receipt.set_sampled_out(export.sampled_out);
-        summary.notes.extend(export.settings.warnings.into_iter().chain(receipt.lines()));
+        let lines = receipt.lines(export.settings.named_endpoint.as_deref());
+        summary.notes.extend(export.settings.warnings.into_iter().chain(lines));
         if export.settings.required && !receipt.is_complete() && summary.exit_code == 0 {
             summary
                 .fail(2, Diagnostic::new("some telemetry was not delivered, and --otel-required asks for all of it"));

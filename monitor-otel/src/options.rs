@@ -11,7 +11,8 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "OpenTelemetry", about = None, long_about = None)]
 pub struct OtelArgs {
-    /// Export the run as one trace, with spans down to this level
+    /// Export the run as one trace, with spans down to this level. Requests, commands and custom spans are exported at
+    /// every level
     #[arg(long, value_name = "LEVEL", ignore_case = true)]
     pub otel_traces: Option<OtelLevel>,
     /// What starts a trace [default: feature, or run with a level or a parent]
@@ -49,7 +50,7 @@ pub struct OtelConfig {
 #[serde(try_from = "String")]
 #[schemars(!try_from, rename_all = "lowercase")]
 pub enum OtelLevel {
-    /// Only the run
+    /// The run, without its features
     Plan,
     /// Down to features
     #[value(alias = "test")]

@@ -272,3 +272,30 @@ fn send_names_a_broken_line_keeps_it_and_sends_the_others() {
     assert_eq!(receiver.kept().spans.len(), 4);
     project.run(&["send", "missing.jsonl"]).exits(2).says("cannot read missing.jsonl");
 }
+
+#[test]
+fn the_receipts_command_can_be_pasted() {
+    let receiver = Receiver::answering(|_| Reply::Fail(401, 16));
+    let config = format!(r#"{{"otel": {{"endpoint": "{}"}}}}"#, receiver.http());
+    let endpoint = receiver.http();
+    for (config, args) in [("{}", &["--otel-endpoint", &endpoint][..]), (&config, &[])] {
+        receiver.answer(|_| Reply::Fail(401, 16));
+        let project = Project::new(PASSING).file("config.json", config);
+        let run = project.run(args).exits(0);
+        let command = run.output.split_once("run: haibun ").unwrap().1.lines().next().unwrap();
+        assert!(command.ends_with(&format!(" --otel-endpoint {endpoint}")), "{command}");
+        receiver.answer(|_| Reply::Accept);
+        project.run(&command.split(' ').collect::<Vec<_>>()).exits(0).says(&format!("accepted by {endpoint}"));
+    }
+    let with_key = receiver.http().replace("//", "//key-7781@");
+    receiver.answer(|_| Reply::Fail(401, 16));
+    let run = Project::new(PASSING).run(&["--otel-endpoint", &with_key]).says("--otel-endpoint ENDPOINT");
+    assert!(!run.output.contains("key-7781"), "{}", run.output);
+}
+
+#[test]
+fn a_doubled_path_is_pointed_out() {
+    let receiver = Receiver::answering(|_| Reply::Fail(404, 12));
+    let run = Project::new(PASSING).run(&["--otel-endpoint", &format!("{}/v1/traces", receiver.http())]);
+    run.says("the path became /v1/traces/v1/traces, so leave /v1/traces out");
+}

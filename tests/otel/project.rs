@@ -129,7 +129,7 @@ impl Run {
 
     /// The file that the receipt names.
     pub fn saved(&self) -> Option<&str> {
-        self.output.split_once("haibun send ")?.1.lines().next()
+        self.output.split_once("haibun send ")?.1.split_whitespace().next()
     }
 
     /// The spans that the receipt counts as accepted, rejected, unsent and unconfirmed. They must add up.

@@ -193,6 +193,11 @@ impl Delivery {
                 }
             }
             Answer::NoSuchService(_) if is_optional => self.decline(batch),
+            Answer::NoSuchService(cause) => {
+                let hint = lane.courier.as_ref().and_then(|courier| courier.endpoint.doubled_path_hint());
+                lane.last_cause = Some(cause + &hint.unwrap_or_default());
+                self.save(queued);
+            }
             answer => {
                 lane.last_cause = answer.into_cause();
                 self.save(queued);

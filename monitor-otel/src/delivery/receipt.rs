@@ -44,7 +44,8 @@ impl Receipt {
     }
 
     /// One line for each endpoint that accepted everything, and one for each signal with more to tell.
-    pub(crate) fn lines(&self) -> Vec<Masked> {
+    /// `endpoint` is the one that `haibun send` would not find by itself.
+    pub(crate) fn lines(&self, endpoint: Option<&str>) -> Vec<Masked> {
         let signals = Signal::ALL.into_iter().zip(&self.tallies).filter(|(_, tally)| tally.total() > 0);
         let (plain, eventful): (Vec<_>, Vec<_>) = signals.partition(|(_, tally)| tally.is_plain());
         let mut lines: Vec<_> = (plain.chunk_by(|(_, a), (_, b)| a.label == b.label))
@@ -54,11 +55,19 @@ impl Receipt {
             })
             .collect();
         lines.extend(eventful.iter().map(|(signal, tally)| tally.describe(*signal)));
-        let path = self.saved.path.iter().map(|path| path.display());
-        lines.extend(path.map(|path| format!("the rest is saved; to deliver it, run: haibun send {path}")));
+        let command = self.saved.path.iter().map(|path| send_command(&path.to_string_lossy(), endpoint));
+        lines.extend(command.map(|command| format!("the rest is saved; to deliver it, run: {command}")));
         lines.extend(self.saved.lost.iter().map(|(items, cause)| format!("{items} items could not be saved: {cause}")));
         lines.into_iter().map(|line| format!("otel: {line}").into()).collect()
     }
+}
+
+/// A line to paste into a shell. An endpoint that may hold credentials is left for the user to put in.
+fn send_command(path: &str, endpoint: Option<&str>) -> String {
+    let endpoint = endpoint.map(|text| if text.contains(['@', '?']) { "ENDPOINT" } else { text.trim() });
+    let flag = endpoint.into_iter().flat_map(|endpoint| ["--otel-endpoint", endpoint]);
+    let words = ["haibun", "send", path].into_iter().chain(flag);
+    shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
 }
 
 impl Tally {

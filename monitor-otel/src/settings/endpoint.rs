@@ -29,6 +29,15 @@ pub(crate) struct Endpoint {
     pub(crate) tls: Tls,
 }
 
+impl Endpoint {
+    /// What to add to "not found" if a signal's whole URL was given as the base for all.
+    pub(crate) fn doubled_path_hint(&self) -> Option<String> {
+        let paths = Signal::ALL.map(|signal| format!("/v1/{}", signal.name()));
+        let ending = paths.iter().find(|path| self.is_shared && self.label.ends_with(*path))?;
+        Some(format!("; the path became {}, so leave {ending} out of the endpoint", self.url.path()))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Protocol {
     Protobuf,
@@ -66,6 +75,13 @@ impl Choice {
             endpoints[signal as usize] = address.map(|address| variables.endpoint(address)).transpose()?;
         }
         Ok(endpoints)
+    }
+
+    /// The endpoint that `haibun send` must be given, since it reads no `config.json`.
+    pub(super) fn named(&self, env: &Environment) -> Option<String> {
+        let own = Variables { env, signal: Signal::Traces };
+        let is_in_variable = env.get(&own.name("ENDPOINT")).is_some();
+        self.overriding.clone().or_else(|| self.configured.clone().filter(|_| !is_in_variable))
     }
 
     fn address(&self, variables: &Variables) -> Option<Address> {

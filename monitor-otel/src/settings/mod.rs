@@ -22,6 +22,8 @@ pub(crate) use sampler::Sampler;
 pub(crate) struct Settings {
     /// Where each signal is sent, if anywhere.
     pub(crate) endpoints: [Option<Endpoint>; 3],
+    /// The endpoint that a flag or `config.json` gave.
+    pub(crate) named_endpoint: Option<String>,
     /// The files that get every signal.
     pub(crate) files: Vec<PathBuf>,
     /// The folder for what is not delivered.
@@ -82,6 +84,7 @@ impl Settings {
         let metric_interval = env.millis("OTEL_METRIC_EXPORT_INTERVAL").filter(|interval| !interval.is_zero());
         Ok(Some(Self {
             endpoints,
+            named_endpoint: choice.named(&env),
             files,
             spool: state_dir.join("otel"),
             required: args.otel_required || config.required,
