@@ -2,8 +2,11 @@
 
 mod excerpt;
 pub mod files;
+mod filled;
 pub mod http;
 mod markup;
 pub mod process;
 pub mod server;
 pub mod traces;
+
+pub use filled::Filled;

@@ -273,3 +273,30 @@ fn no_child_outlives_a_signal() {
         }
     }
 }
+
+#[test]
+fn a_crash_is_not_hidden_by_an_early_end_or_anothers_port() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let taken = format!("wait for port {}", listener.local_addr().unwrap().port());
+    let crashing = r#"start command "sh -c 'sleep 0.3; exit 6'""#;
+    let (ran, _) = verdicts(&[
+        (&[crashing], "exited with status 6"),
+        (&[crashing, &taken], "exited with status 6"),
+        (&[r#"start command "sleep 600""#, &taken], ""),
+    ]);
+    if cfg!(target_os = "linux") {
+        ran.says("`save a free port to port` finds another").says("so another program answers there");
+    }
+}
+
+#[test]
+fn output_can_lack_a_text() {
+    let both = r#"run command "sh -c 'echo out; echo err >&2'""#;
+    verdicts(&[
+        (&[both, r#"output does not contain "x""#, r#"error output does not contain "out""#], ""),
+        (&[both, r#"output does not contain "err""#], r#"contains "err""#),
+        (&[both, "output does not contain slip"], "`slip` is not set"),
+        (&[r#"output does not contain "x""#], "there is no command"),
+        (&[r#"run command "printf 'caf\351'""#, r#"output does not contain "café""#], "is not UTF-8"),
+    ]);
+}

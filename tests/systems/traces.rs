@@ -219,3 +219,21 @@ fn a_port_that_is_taken_is_an_error() {
     let (ran, _) = run(&project(&scenarios(&[&[ASK]])), &[], &[("HAIBUN_O_TRACESTEPPER_PORT", port)]);
     ran.exits(1).says("the OTLP receiver cannot listen");
 }
+
+#[test]
+fn names_are_filled_in_unless_a_span_has_the_braces() {
+    let (table, id) = (r#"set table to "orders""#, "set id to 7");
+    verdicts(&[
+        (&[table, ASK, r#"trace has no spans named "SELECT {table}""#], "has 3 span(s)"),
+        (&[id, ASK, r#"trace has no spans named "GET /orders/{id}""#], "has 1 span(s)"),
+        (&[table, id, ASK, r#"span "SELECT {table}" is under "GET /orders/{id}""#], ""),
+        (&[r#"set o to "ord""#, ASK, r#"span "load" has attribute "service.name" of "{o}ers""#], ""),
+    ]);
+}
+
+#[test]
+fn a_request_without_spans_is_named() {
+    let (ran, _) = verdicts(&[(&[ASK, r#"ask "silent" 1"#, "trace has no failed spans"], "")]);
+    ran.says("says nothing of 1 request(s) that led to no span: `make an HTTP GET to");
+    verdicts(&[(&[ASK, "trace has no failed spans"], "")]).0.never_says("led to no span");
+}

@@ -144,3 +144,63 @@ fn a_partial_match_shows_a_diff_of_only_what_was_asked() {
     let changed: Vec<_> = changed.map(|line| line.replace(' ', "")).collect();
     assert_eq!(changed, [r#"-"city":"Paris""#, r#"+"city":"London""#], "{output}");
 }
+
+#[test]
+fn a_list_is_checked_item_by_item() {
+    let service = Service::start();
+    let holding = r#"make an HTTP GET to /states
+        JSON at $.items[?@.id==1].tags has 2 items
+        JSON at $.items[?@.id==2].tags has 0 items
+        JSON at $.items[*].tags[*] has 2 items
+        JSON at $.items[?@.id==1].tags contains "x"
+        JSON at $.items[*].st does not contain "lost"
+        JSON at $.items[*].st is not "lost"
+        JSON at $.items[*].st matches regex "^(ok|bad)$"
+        not JSON at $.items[*].st matches regex "lost""#;
+    service.narrative(holding).run(&[]).exits(0);
+    let cases = [
+        ("JSON at $.items[?@.id==1].tags has 1 item", "has 2 item(s), not 1"),
+        ("JSON at $.items[*].tags has 2 items", "selects several arrays"),
+        ("JSON at $.itemz[*] has 0 items", "is not in the response"),
+        (r#"JSON at $.itemz[*].st does not contain "bad""#, "is not in the response"),
+        (r#"JSON at $.items[*].sd does not contain "bad""#, "is not in the response"),
+        (r#"JSON at $.items[*].tags does not contain "x""#, r#"contains "x""#),
+        (r#"JSON at $.items[?@.id==2].st does not contain "ba""#, r#"contains "ba""#),
+        (r#"JSON at $.items[*].st is not "bad""#, r#"an item of $.items[*].st is "bad""#),
+        (r#"not JSON at $.items[*].st is "bad""#, "selects several values"),
+        (r#"JSON at $.items[*].st matches regex "ok""#, r#"is "bad", which does not match"#),
+        (r#"not JSON at $.items[*].st matches regex "ok""#, r#"is "bad", which does not match"#),
+        (r#"JSON at $.items matches regex "ok""#, "which is not text"),
+    ];
+    all_fail(&format!("{}\nmake an HTTP GET to /states", service.as_base()), &cases, |project| project);
+}
+
+#[test]
+fn text_in_another_encoding_gives_no_answer() {
+    let service = Service::start();
+    let cases = [
+        (r#"HTTP response body does not contain "café""#, "charset=iso-8859-1) is not UTF-8"),
+        (r#"not HTTP response body contains "café""#, "is not UTF-8"),
+        (r#"text at "latin.txt" does not contain "café""#, "is not UTF-8"),
+    ];
+    let setup = format!("{}\nmake an HTTP GET to /latin", service.as_base());
+    all_fail(&setup, &cases, |project| project.file("latin.txt", b"caf\xe9"));
+}
+
+#[test]
+fn phrases_that_users_guess() {
+    let service = Service::start();
+    let holding = r#"When I send a POST request to "/a" with {"n": 1}
+        When I send a GET request to "/order"
+        Then the response status is 200
+        HTTP status is not 5xx
+        JSON at $.id is greater than 6"#;
+    service.narrative(holding).run(&[]).exits(0);
+    assert_eq!(service.requests(), ["POST /a", "GET /order"]);
+    let cases = [
+        ("the response status is 404", "gave 200 OK, not 404"),
+        ("HTTP status is not 2xx", "gave 200 OK"),
+        ("JSON at $.id is greater than 7", "not more than 7"),
+    ];
+    all_fail(&format!("{}\nI send a GET request to /order", service.as_base()), &cases, |project| project);
+}

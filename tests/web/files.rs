@@ -72,3 +72,24 @@ fn haibuns_storage_in_memory_leaves_the_project_alone() {
     project.run(&[]).exits(0);
     assert!(!project.path("a").exists());
 }
+
+#[test]
+fn names_that_are_set_are_filled_in_and_other_braces_stay() {
+    let project = narrative(
+        r#"set w to "bed"
+        create file at "a" with "go to {w} p{color} { w }"
+        create file at "b" with:
+          """
+          {"to": "{w}", "route": "/{id}"}
+          """
+        read file "raw" into raw
+        create file at "c" with "<{raw}>"
+        text at "a" is "go to {w} p{color} { w }""#,
+    );
+    let project = project.file("raw", "{w}");
+    project.run(&[]).exits(0);
+    let written = ["a", "b", "c"].map(|name| project.read(name));
+    assert_eq!(written, ["go to bed p{color} { w }", r#"{"to": "bed", "route": "/{id}"}"#, "<{w}>"]);
+    let cases = [(r#"text at "f" does not contain "go to {w}""#, r#"contains "go to bed""#)];
+    all_fail(r#"set w to "bed""#, &cases, |project| project.file("f", "go to bed"));
+}

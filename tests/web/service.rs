@@ -112,6 +112,11 @@ async fn answer(State(log): State<Log>, method: Method, uri: Uri, headers: Heade
         "/token" => Json(json!({"access_token": "issued-5f1c9"})).into_response(),
         "/realm/.well-known/openid-configuration" => Json(json!({"authorization_endpoint": "/in"})).into_response(),
         "/page" => "<input name=\"form\" value=\"f-42\"> Hello".into_response(),
+        "/states" => {
+            Json(json!({"items": [{"id": 1, "st": "ok", "tags": ["x", "y"]}, {"id": 2, "st": "bad", "tags": []}]}))
+                .into_response()
+        }
+        "/latin" => ([("content-type", "text/plain; charset=iso-8859-1")], &b"caf\xe9"[..]).into_response(),
         "/empty" => ().into_response(),
         "/bytes" => ("x".repeat(query["count"].parse().unwrap()) + "END").into_response(),
         "/loop" => return (StatusCode::FOUND, [("location", "/loop")]).into_response(),

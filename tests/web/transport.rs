@@ -37,16 +37,17 @@ fn credentials_do_not_follow_a_redirect_to_another_origin() {
           | X-Api-Key | key-4473       |
           | X-Signed  | by {{my secret}} |
           | X-Plain   | open           |
+          | Accept-Language | fr       |
         make an HTTP GET to "/a?status=302&location=/home&set-cookie=sid%3Dcookie-4474"
         make an HTTP GET to /a?status=302&location={0}/away
         make an HTTP POST to /a?status=307&location={0}/body with {{"password": "body-4475"}}"#,
         other.url
     ));
     project.run(&[]).exits(1).says("does not go to another origin");
-    let names = ["authorization", "x-api-key", "x-signed", "cookie", "x-plain"];
-    assert_eq!(names.map(|name| service.received()[1].header(name).is_some()), [true; 5]);
+    let names = ["authorization", "x-api-key", "x-signed", "cookie", "x-plain", "accept-language"];
+    assert_eq!(names.map(|name| service.received()[1].header(name).is_some()), [true; 6]);
     assert_eq!(other.requests(), ["GET /away"]);
-    assert_eq!(names.map(|name| other.received()[0].header(name).is_some()), [false, false, false, false, true]);
+    assert_eq!(names.map(|name| other.received()[0].header(name).is_some()), [false, false, false, false, false, true]);
 }
 
 #[test]

@@ -10,11 +10,12 @@ use std::path::{Component, Path, PathBuf};
 
 use haibun_core::stepper::{Origin, RegistryBuilder};
 use haibun_core::{
-    Arg, Context, DocString, Failure, FailureKind, Name, Result, Stepper, Steps, Value, async_trait, check, secret,
+    Arg, Context, DocString, Failure, FailureKind, Name, Result, Stepper, Steps, async_trait, check, secret,
 };
 use tempfile::TempDir;
 
 use crate::excerpt::excerpt;
+use crate::filled::{Filled, as_written, fill_set_names};
 use disk::{at, same_content};
 pub(crate) use disk::{read, write};
 
@@ -45,10 +46,11 @@ impl<const IS_SCRATCH: bool> Stepper for Storage<IS_SCRATCH> {
 
     #[rustfmt::skip]
     fn steps(steps: &mut Steps<Self>) {
-        steps.step("create file at {where} with {what}", |this: &mut Self, file: Arg, text: Value| write(&this.path(&file)?, text.as_bytes()))
+        steps.step("create file at {where} with {what}", |this: &mut Self, file: Arg, text: Filled| write(&this.path(&file)?, text.as_bytes()))
             .action("createFile").about("Writes a file, and the folders above it.");
-        steps.step("create file at {where} with:", |this: &mut Self, file: Arg, doc: DocString| write(&this.path(&file)?, doc.as_bytes()))
-            .action("createFileFromDocString").about("Writes the doc string to a file.");
+        steps.step("create file at {where} with:", |this: &mut Self, cx: Context, file: Arg, doc: DocString| {
+            write(&this.path(&file)?, fill_set_names(&cx, &as_written(&cx, &doc))?.as_bytes())
+        }).action("createFileFromDocString").about("Writes the doc string to a file.");
         steps.step("create {x}MB file at {where} with {what}", Self::create_sized).action("createSizedFile")
             .about("Writes a file of that size by repeating a text.");
         steps.step("create directory at {where}", |this: &mut Self, folder: Arg| at(&this.path(&folder)?, "create", |path| fs::create_dir_all(path)))
@@ -62,9 +64,9 @@ impl<const IS_SCRATCH: bool> Stepper for Storage<IS_SCRATCH> {
             .action("listFiles").about("Logs the entries of a folder.");
         steps.step("storage entry {what} exists", Self::exists).action("fileExists").about("Checks that a file or folder is there.");
         steps.step("text at {where} is {what}", Self::text_is).action("testIs").about("Checks the whole text of a file.");
-        steps.step("text at {where} contains {what}", |this: &mut Self, file: Arg, text: Value| this.contains(&file, &text, true))
+        steps.step("text at {where} contains {what}", |this: &mut Self, file: Arg, text: Filled| this.contains(&file, &text, true))
             .action("testContains").about("Looks for a text in a file.");
-        steps.step("text at {where} does not contain {what}", |this: &mut Self, file: Arg, text: Value| this.contains(&file, &text, false))
+        steps.step("text at {where} does not contain {what}", |this: &mut Self, file: Arg, text: Filled| this.contains(&file, &text, false))
             .action("testNotContains").about("Checks that a file is there, and lacks a text.");
         steps.step("{what} is the same as {where}", Self::is_the_same).action("isTheSame").about("Checks that two files have the same bytes.");
         steps.step("read file {where} into {what}", |this: &mut Self, cx: Context, file: Arg, variable: Name| cx.set(variable.0, this.text(&file)?))
@@ -95,9 +97,13 @@ impl<const IS_SCRATCH: bool> Storage<IS_SCRATCH> {
     }
 
     fn text(&self, file: &Arg) -> Result<String> {
-        let bytes = read(&self.path(file)?)?;
-        let text = String::from_utf8_lossy(&bytes);
-        secret::learn_from(&text);
+        let path = self.path(file)?;
+        let bytes = read(&path)?;
+        let text = str::from_utf8(&bytes).map_err(|error| {
+            Failure::no_answer(format!("{} is not UTF-8 text: {error}", path.display()))
+                .help("`is the same as` compares any bytes")
+        })?;
+        secret::learn_from(text);
         Ok(text.into())
     }
 
@@ -109,7 +115,7 @@ impl<const IS_SCRATCH: bool> Storage<IS_SCRATCH> {
         Ok(names)
     }
 
-    fn create_sized(&mut self, megabytes: f64, file: Arg, text: Value) -> Result {
+    fn create_sized(&mut self, megabytes: f64, file: Arg, text: Filled) -> Result {
         if !(0.0..=MEGABYTES).contains(&megabytes) {
             return Err(Failure::error(format!("a file's size must be from 0 to {MEGABYTES}MB")));
         }
@@ -147,9 +153,9 @@ impl<const IS_SCRATCH: bool> Storage<IS_SCRATCH> {
         Ok(())
     }
 
-    fn text_is(&mut self, file: Arg, expected: Value) -> Result {
+    fn text_is(&mut self, file: Arg, expected: Filled) -> Result {
         let text = self.text(&file)?;
-        if text == *expected {
+        if text == **expected {
             return Ok(());
         }
         let why = if text.trim_end() == expected.trim_end() {

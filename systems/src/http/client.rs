@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use haibun_core::{Context, Failure, Level, Result, Span, limits, secret};
-use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, COOKIE, HOST, HeaderValue, LOCATION, SET_COOKIE};
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, COOKIE, HeaderName, HeaderValue, LOCATION, SET_COOKIE};
 use reqwest::{Method, Url, redirect};
 
 use super::cookies::Jar;
@@ -205,13 +205,24 @@ fn redirect(request: &mut Request, response: &Response) -> Result<bool> {
             return Err(refuse("but the request's body holds a secret, which does not go to another origin"));
         }
         let harmless = request.headers.iter().filter(|(name, value)| {
-            *name != HOST && !secret::is_secret_name(name.as_str()) && !has_secret(value.as_bytes())
+            is_harmless(name, !request.body.is_empty())
+                && !secret::is_secret_name(name.as_str())
+                && !has_secret(value.as_bytes())
         });
         request.headers = harmless.map(|(name, value)| (name.clone(), value.clone())).collect();
     }
     request.url = url;
     request.resends += 1;
     Ok(true)
+}
+
+/// Whether a header may go to another origin. Any header can hold a key, so only those that are known not to do.
+fn is_harmless(name: &HeaderName, has_body: bool) -> bool {
+    match name.as_str() {
+        "accept" | "accept-charset" | "accept-encoding" | "accept-language" | "range" | "user-agent" => true,
+        "content-type" | "content-encoding" => has_body,
+        _ => false,
+    }
 }
 
 fn unanswered(request: &Request, cause: &'static str, failure: Failure) -> Unanswered {

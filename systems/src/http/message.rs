@@ -72,8 +72,15 @@ impl Response {
         learn_from_message(&self.headers, &self.body, self.json.as_ref().ok());
     }
 
-    pub(super) fn text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(&self.body)
+    /// A body in another encoding gives no answer, or it would seem to lack a text that it has.
+    pub(super) fn text(&self) -> Result<&str> {
+        let kind = self.header("content-type").unwrap_or_else(|| "no Content-Type".into());
+        // These can pass for UTF-8, with zeros between the letters.
+        let is_wide = ["utf-16", "utf-32"].iter().any(|wide| kind.to_ascii_lowercase().contains(wide));
+        str::from_utf8(&self.body).ok().filter(|_| !is_wide).ok_or_else(|| {
+            Failure::no_answer(format!("the body ({kind}) is not UTF-8 text"))
+                .help("`write HTTP response body to` a file, and compare that with `is the same as`")
+        })
     }
 
     /// A body that is not JSON gives no answer, or `not` would pass on an error page.

@@ -41,6 +41,15 @@ pub fn register(registry: &mut RegistryBuilder) {
     registry.add::<Http>(Origin::BuiltIn);
 }
 
+/// The whole URL for one without a scheme, by the test's base URL.
+pub async fn resolve(cx: &Context, relative: &str) -> Result<reqwest::Url> {
+    if cx.registry().steppers.iter().all(|stepper| stepper.name != Http::NAME) {
+        return Err(Failure::error(format!("\"{relative}\" is not a whole URL"))
+            .help("write it in full, or turn on the `http` stepper and say `use base URL`"));
+    }
+    cx.stepper::<Http>().await?.resolve(cx, relative)
+}
+
 #[derive(Default)]
 struct Http {
     client: Client,

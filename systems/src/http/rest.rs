@@ -12,26 +12,8 @@ use super::{Http, prepare, template};
 
 #[rustfmt::skip]
 pub(super) fn steps(steps: &mut Steps<Http>) {
-    steps.step("make an HTTP {method} to {endpoint}", async |http: &mut Http, cx: Context, method: Word, endpoint: Arg, doc: Option<DocString>| {
-        let body = doc.map(|doc| Body::block(&cx, &doc, http.declared_type().as_deref(), false)).transpose()?;
-        http.make(&cx, &method, &endpoint, body).await
-    }).action("restEndpointRequest").about("Sends a request, and keeps its response for the checks that follow.");
-    steps.step("make an HTTP {method} to {endpoint} with {payload}", async |http: &mut Http, cx: Context, method: Word, endpoint: Arg, payload: Arg| {
-        let body = Body::inline(http.declared_type().as_deref().unwrap_or(JSON), &payload)?;
-        http.make(&cx, &method, &endpoint, Some(body)).await
-    }).action("restEndpointRequestWithPayload").about("Sends a request with a body, which is JSON unless a header says otherwise.");
-    for (ending, is_literal, action, about) in [
-        ("body:", false, "requestWithDocString", "Sends the doc string, with each `{name}` filled in and escaped."),
-        ("literal body:", true, "requestWithLiteralDocString", "Sends the doc string as it is, braces and all."),
-    ] {
-        steps.step(&format!("make an HTTP {{method}} to {{endpoint}} with {ending}"), async move |http: &mut Http, cx: Context, method: Word, endpoint: Arg, doc: DocString| {
-            let body = Body::block(&cx, &doc, http.declared_type().as_deref(), is_literal)?;
-            http.make(&cx, &method, &endpoint, Some(body)).await
-        }).action(action).about(about);
-    }
-    steps.step("make an HTTP {method} to {endpoint} with body from {file}", async |http: &mut Http, cx: Context, method: Word, endpoint: Arg, file: Arg| {
-        http.make(&cx, &method, &endpoint, Some(Body::file(&template::text(&file)?)?)).await
-    }).action("requestWithFile").about("Sends a file as it is.");
+    requests(steps, "make an HTTP {method} to {endpoint}");
+    requests(steps, "send a {method} request to {endpoint}");
     steps.step("accept {accept} using HTTP {method} to {endpoint}", async |http: &mut Http, cx: Context, accept: Arg, method: Word, endpoint: Arg| {
         let (name, value) = prepare::header("accept", &template::text(&accept)?)?;
         http.next.headers.insert(name, value);
@@ -56,6 +38,31 @@ pub(super) fn steps(steps: &mut Steps<Http>) {
         .action("showFilteredLength").about("Logs how many items the filter kept.");
     steps.step("extract property {property} from {ordinal} item in JSON response into {variable}", Http::extract)
         .action("extractPropertyFromResponseJson").about("Saves a property of an item as a string. `1st` and `0` are the first.");
+}
+
+/// Adds a step for each way of giving a body.
+#[rustfmt::skip]
+fn requests(steps: &mut Steps<Http>, opening: &str) {
+    steps.step(opening, async |http: &mut Http, cx: Context, method: Word, endpoint: Arg, doc: Option<DocString>| {
+        let body = doc.map(|doc| Body::block(&cx, &doc, http.declared_type().as_deref(), false)).transpose()?;
+        http.make(&cx, &method, &endpoint, body).await
+    }).action("restEndpointRequest").about("Sends a request, and keeps its response for the checks that follow.");
+    steps.step(&format!("{opening} with {{payload}}"), async |http: &mut Http, cx: Context, method: Word, endpoint: Arg, payload: Arg| {
+        let body = Body::inline(http.declared_type().as_deref().unwrap_or(JSON), &payload)?;
+        http.make(&cx, &method, &endpoint, Some(body)).await
+    }).action("restEndpointRequestWithPayload").about("Sends a request with a body, which is JSON unless a header says otherwise.");
+    for (ending, is_literal, action, about) in [
+        ("body:", false, "requestWithDocString", "Sends the doc string, with each `{name}` filled in and escaped."),
+        ("literal body:", true, "requestWithLiteralDocString", "Sends the doc string as it is, braces and all."),
+    ] {
+        steps.step(&format!("{opening} with {ending}"), async move |http: &mut Http, cx: Context, method: Word, endpoint: Arg, doc: DocString| {
+            let body = Body::block(&cx, &doc, http.declared_type().as_deref(), is_literal)?;
+            http.make(&cx, &method, &endpoint, Some(body)).await
+        }).action(action).about(about);
+    }
+    steps.step(&format!("{opening} with body from {{file}}"), async |http: &mut Http, cx: Context, method: Word, endpoint: Arg, file: Arg| {
+        http.make(&cx, &method, &endpoint, Some(Body::file(&template::text(&file)?)?)).await
+    }).action("requestWithFile").about("Sends a file as it is.");
 }
 
 impl Http {

@@ -1,9 +1,11 @@
 //! Fills in `{name}`, escaped for where it stands. An unset name is an error here, which `not` cannot turn into a pass.
 
 use haibun_core::syntax::Row;
-use haibun_core::{Arg, Context, DocString, Failure, FailureKind, Result, Table, Text, Value};
+use haibun_core::{Arg, Context, Failure, FailureKind, Result, Table, Text, Value};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::IgnoredAny;
+
+pub(super) use crate::filled::as_written;
 
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -121,12 +123,6 @@ pub(super) fn segment(value: &str) -> Result<String> {
 fn authority(url: &str) -> Option<&str> {
     let (_, rest) = url.split_once("://").filter(|(scheme, _)| !scheme.contains(['/', '?']))?;
     rest.split(['/', '?', '#']).next()
-}
-
-/// A doc string as it is written: a [`DocString`] has waypoints' arguments in it already, not escaped.
-pub(super) fn as_written(cx: &Context, doc: &DocString) -> Text {
-    let block = cx.statement().and_then(|step| step.argument()?.doc_string.as_ref());
-    block.map_or_else(|| doc.content.as_str().into(), |block| block.content.clone())
 }
 
 /// The names and values in a table of two columns, filled in.

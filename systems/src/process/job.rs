@@ -1,5 +1,6 @@
 //! A command as its test sees it: a child with a span.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -9,9 +10,15 @@ use tokio::process::Command;
 use super::child::Child;
 use super::group::lock;
 use super::invocation::Invocation;
+use super::port;
 
 /// The bytes of each stream that are attached, ordinarily and on a diagnostic rerun.
 const ATTACHED_BYTES: (usize, usize) = (32 << 10, 4 << 20);
+
+/// A command that dies as it starts must get that far, however soon its test ends.
+const START_UP: Duration = Duration::from_secs(1);
+/// The same for one that a step has seen at work, from then on.
+const LAST_BREATH: Duration = Duration::from_millis(50);
 
 /// How long a command lives.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,8 +31,10 @@ pub(super) enum Life {
 pub(super) struct Job {
     pub(super) child: Arc<Child>,
     pub(super) life: Life,
-    /// Whether a step has seen it at work, so that it has got past its start.
-    pub(super) is_ready: bool,
+    /// It is not stopped before this time, so that it can crash.
+    spared_until: Instant,
+    /// The ports that were open before it started, if that is known.
+    older_ports: Option<HashSet<u16>>,
     span: Option<Span>,
     attached_bytes: usize,
     _kill_if_abandoned: Option<Cleanup>,
@@ -50,6 +59,7 @@ impl Job {
             let context = span.trace_headers().into_iter().map(|(name, value)| (name.to_uppercase(), value));
             command.env_remove("TRACESTATE").envs(context);
         });
+        let older_ports = (life != Life::Step).then(port::listening).flatten();
         let child = Child::spawn(command, (call.name().into(), call.line.clone()), input, grace).map_err(|error| {
             span.fail(error.to_string());
             call.cannot_start(&error)
@@ -64,7 +74,18 @@ impl Job {
             lock(&cx.shared::<Services>().0).push(child.clone());
         }
         let attached_bytes = if cx.collects_payloads() { ATTACHED_BYTES.1 } else { ATTACHED_BYTES.0 };
-        Ok(Self { child, life, is_ready: false, span: Some(span), attached_bytes, _kill_if_abandoned: kill })
+        let spared_until = child.started + START_UP;
+        Ok(Self { child, life, spared_until, older_ports, span: Some(span), attached_bytes, _kill_if_abandoned: kill })
+    }
+
+    /// A step has seen it at work, so it has got past its start.
+    pub(super) fn mark_ready(&mut self) {
+        self.spared_until = Instant::now() + LAST_BREATH;
+    }
+
+    /// Whether `port` was open before it started, if that is known.
+    pub(super) fn came_after(&self, port: u16) -> Option<bool> {
+        self.older_ports.as_ref().map(|ports| ports.contains(&port))
     }
 
     /// Ends the span, the first time, with the command's output and status.
@@ -80,13 +101,11 @@ impl Job {
 
     /// Stops the command unless it is the whole run's. A crash in the background is an error, the first time.
     pub(super) async fn finish(&mut self) -> Result {
-        /// A command that dies as it starts must get that far, however soon its test ends.
-        const START_UP: Duration = Duration::from_millis(250);
         if self.span.is_none() {
             return Ok(());
         }
-        if !self.is_ready && self.life != Life::Step {
-            let _ = tokio::time::timeout_at((self.child.started + START_UP).into(), self.child.exit()).await;
+        if self.life != Life::Step {
+            let _ = tokio::time::timeout_at(self.spared_until.into(), self.child.exit()).await;
         }
         if self.life != Life::Run {
             self.child.stop();

@@ -34,6 +34,10 @@ impl Stream {
         String::from_utf8_lossy(&self.bytes)
     }
 
+    pub(super) fn is_utf8(&self) -> bool {
+        str::from_utf8(&self.bytes).is_ok()
+    }
+
     pub(super) fn is_whole(&self) -> bool {
         self.dropped == 0
     }

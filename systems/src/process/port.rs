@@ -1,6 +1,7 @@
 //! Ports on this machine.
 
 use std::collections::HashSet;
+use std::fs::read_to_string;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
 use std::sync::Mutex;
@@ -28,6 +29,17 @@ impl Ports {
         *given = HashSet::from([port]);
         Ok(port)
     }
+}
+
+/// The ports on which something listens, where the system lists them.
+pub(super) fn listening() -> Option<HashSet<u16>> {
+    const LISTEN: &str = "0A";
+    let port = |row: &str| match row.split_whitespace().take(4).collect::<Vec<_>>()[..] {
+        [_, local, _, LISTEN] => u16::from_str_radix(local.rsplit_once(':')?.1, 16).ok(),
+        _ => None,
+    };
+    let tables = read_to_string("/proc/net/tcp").ok()? + &read_to_string("/proc/net/tcp6").unwrap_or_default();
+    Some(tables.lines().filter_map(port).collect())
 }
 
 pub(super) async fn is_open(port: u16) -> bool {

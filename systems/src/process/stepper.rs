@@ -49,6 +49,10 @@ impl Stepper for ProcessStepper {
             .about("Sets an environment variable for the test's later commands.");
         steps.step("output contains {text}", Self::output_contains)
             .about("Checks that the last command printed the text, on standard output or standard error.");
+        steps.step("output does not contain {text}", Self::output_lacks)
+            .about("Checks that the last command printed the text on neither standard output nor standard error.");
+        steps.step("error output does not contain {text}", Self::error_output_lacks)
+            .about("Checks that the last command did not print the text on standard error.");
         steps.step("error output contains {text}", Self::error_output_contains)
             .about("Checks that the last command printed the text on standard error.");
         steps.step("output equals {text}", Self::output_equals)
@@ -187,6 +191,25 @@ impl ProcessStepper {
         self.contains(&cx, &text_of(&text)?, "error output", |output| vec![&output.stderr])
     }
 
+    fn output_lacks(&mut self, cx: Context, text: Arg) -> Result {
+        let found = self.output_contains(cx.clone(), text.clone());
+        self.lacks(&cx, &text, "output", found)
+    }
+
+    fn error_output_lacks(&mut self, cx: Context, text: Arg) -> Result {
+        let found = self.error_output_contains(cx.clone(), text.clone());
+        self.lacks(&cx, &text, "error output", found)
+    }
+
+    fn lacks(&self, cx: &Context, text: &Arg, what: &str, found: Result) -> Result {
+        if let Err(failure) = found {
+            return if failure.is_false() { Ok(()) } else { Err(failure) };
+        }
+        let (child, text) = (self.last(cx, |_| true)?, text_of(text)?);
+        let printed = child.state().output.last_words();
+        Err(Failure::new(format!("the {what} of `{}` contains \"{text}\"{printed}", child.line)))
+    }
+
     fn contains(&self, cx: &Context, text: &str, what: &str, streams: fn(&Output) -> Vec<&Stream>) -> Result {
         let child = self.last(cx, |_| true)?;
         let state = child.state();
@@ -194,8 +217,11 @@ impl ProcessStepper {
         if streams.iter().any(|stream| stream.text().contains(text)) {
             return Ok(());
         }
-        streams.into_iter().try_for_each(whole)?;
+        streams.iter().copied().try_for_each(whole)?;
         let (line, printed) = (&child.line, state.output.last_words());
+        if !text.is_ascii() && !streams.iter().all(|stream| stream.is_utf8()) {
+            return Err(Failure::no_answer(format!("the {what} of `{line}` is not UTF-8 text{printed}")));
+        }
         Err(Failure::new(format!("the {what} of `{line}` does not contain \"{text}\"{printed}")))
     }
 
@@ -251,10 +277,12 @@ impl ProcessStepper {
                 None => Ok(found),
             }
         };
-        self.wait(cx, look).await?.ok_or_else(|| {
+        let found = self.wait(cx, look).await?.ok_or_else(|| {
             let printed = child.state().output.last_words();
             too_late(cx, &format!("`{}` did not print {what}", child.line), &printed)
-        })
+        })?;
+        self.jobs.iter_mut().filter(|job| Arc::ptr_eq(&job.child, &child)).for_each(Job::mark_ready);
+        Ok(found)
     }
 
     async fn wait_for_port(&mut self, cx: Context, port: Arg) -> Result {
@@ -262,7 +290,31 @@ impl ProcessStepper {
         let port: std::num::NonZeroU16 =
             port.parse().map_err(|_| Failure::error(format!("\"{port}\" is not a port from 1 to 65535")))?;
         let found = self.wait(&cx, async || Ok(port::is_open(port.get()).await.then_some(()))).await?;
-        found.ok_or_else(|| too_late(&cx, &format!("nothing listened on port {port}"), ""))
+        found.ok_or_else(|| too_late(&cx, &format!("nothing listened on port {port}"), ""))?;
+        self.credit_port(&cx, port.get()).await
+    }
+
+    /// An open port shows that a command is at work only if that command opened it.
+    async fn credit_port(&mut self, cx: &Context, port: u16) -> Result {
+        /// The time that a command gets to find its port taken.
+        const CLASH: Duration = Duration::from_secs(3);
+        let mut jobs: Vec<_> = self.jobs.iter_mut().filter(|job| job.life != Life::Step && job.is_open()).collect();
+        if let Some(last) = jobs.last().filter(|_| jobs[0].came_after(port) == Some(true)) {
+            let deadline = last.child.started + CLASH;
+            let taken = format!("port {port} was open before this test started any command");
+            let waited = cx.untimed(self.wait(cx, async || Ok((Instant::now() >= deadline).then_some(())))).await;
+            waited.map_err(|crash| crash.help(format!("{taken}; `save a free port to port` finds another")))?;
+            cx.note(format!("{taken}, so another program answers there"));
+            return Ok(());
+        }
+        let is_alone = jobs.len() == 1;
+        jobs.retain(|job| {
+            job.came_after(port) == Some(false) && (is_alone || job.child.line.contains(&port.to_string()))
+        });
+        if let [opener] = &mut jobs[..] {
+            opener.mark_ready();
+        }
+        Ok(())
     }
 
     /// Looks until something is found, a background command crashes, or the time is up.
@@ -271,11 +323,6 @@ impl ProcessStepper {
         loop {
             let is_last = began.elapsed() >= cx.until_timeout();
             if let Some(found) = look().await? {
-                self.jobs
-                    .iter_mut()
-                    .rfind(|job| job.life != Life::Step)
-                    .into_iter()
-                    .for_each(|job| job.is_ready = true);
                 return Ok(Some(found));
             }
             for job in self.jobs.iter_mut().filter(|job| job.life != Life::Step && job.child.crash().is_some()) {

@@ -10,6 +10,7 @@ use super::checks;
 use super::receiver::Receiver;
 use super::view::View;
 use super::watch::{Claim, Watch};
+use crate::Filled;
 use crate::process::{ProcessStepper, Wait, must_be_set};
 
 const PORT: Setting<u16> =
@@ -119,7 +120,13 @@ impl TraceStepper {
 
     async fn check<T>(&mut self, cx: &Context, claim: Claim, check: impl Fn(&View) -> Result<T>) -> Result<T> {
         self.unshown = Some(Timestamp::now());
-        let failure = match self.watch.answer(cx, claim, check).await {
+        let answer = self.watch.answer(cx, claim, check).await;
+        // Spans that are missing can only have helped a check about all of them, or one under `not`.
+        let is_favoured = cx.is_speculative() && answer.as_ref().is_err_and(Failure::is_false);
+        if is_favoured && !cx.is_polling() || claim == Claim::AboutAll && answer.is_ok() {
+            self.watch.note_unanswered(cx);
+        }
+        let failure = match answer {
             Err(failure) if !cx.is_speculative() => failure,
             answer => return answer,
         };
@@ -133,18 +140,18 @@ impl TraceStepper {
     }
 
     async fn has_span(&mut self, cx: Context, name: Arg) -> Result {
-        let name = text_of(&name)?;
-        self.check(&cx, Claim::Positive, |view| checks::some_named(view, &name).map(drop)).await
+        let name = Wording::of(&cx, &name)?;
+        self.check(&cx, Claim::Positive, |view| checks::some_named(view, name.among(view)).map(drop)).await
     }
 
     async fn has_count(&mut self, cx: Context, count: Arg, name: Arg) -> Result {
-        let (count, name) = (count_of(&count)?, text_of(&name)?);
-        self.check(&cx, Claim::AboutAll, |view| checks::count(view, &name, count)).await
+        let (count, name) = (count_of(&count)?, Wording::of(&cx, &name)?);
+        self.check(&cx, Claim::AboutAll, |view| checks::count(view, name.among(view), count)).await
     }
 
     async fn has_at_most(&mut self, cx: Context, count: Arg, name: Arg) -> Result {
-        let (count, name) = (count_of(&count)?, text_of(&name)?);
-        self.check(&cx, Claim::AboutAll, |view| checks::at_most(view, &name, count)).await
+        let (count, name) = (count_of(&count)?, Wording::of(&cx, &name)?);
+        self.check(&cx, Claim::AboutAll, |view| checks::at_most(view, name.among(view), count)).await
     }
 
     async fn has_no_failed_spans(&mut self, cx: Context) -> Result {
@@ -152,21 +159,23 @@ impl TraceStepper {
     }
 
     async fn is_under(&mut self, cx: Context, name: Arg, ancestor: Arg) -> Result {
-        let (name, ancestor) = (text_of(&name)?, text_of(&ancestor)?);
-        self.check(&cx, Claim::Positive, |view| checks::under(view, &name, &ancestor)).await
+        let (name, ancestor) = (Wording::of(&cx, &name)?, Wording::of(&cx, &ancestor)?);
+        self.check(&cx, Claim::Positive, |view| checks::under(view, name.among(view), ancestor.among(view))).await
     }
 
     async fn has_attribute(&mut self, cx: Context, name: Arg, key: Name, value: Arg) -> Result {
         let is_truth = matches!(value.as_written().as_str(), "true" | "false");
-        let (name, value) = (text_of(&name)?, if is_truth { value.unquoted() } else { text_of(&value)? });
-        self.check(&cx, Claim::Positive, |view| checks::attribute(view, &name, &key, &value)).await
+        let value = if is_truth { cx.arg_from(format!("\"{}\"", value.as_written())) } else { value };
+        let (name, value) = (Wording::of(&cx, &name)?, Wording::of(&cx, &value)?);
+        let has = |view: &View, value: &str| checks::attribute(view, name.among(view), &key, value);
+        self.check(&cx, Claim::Positive, |view| has(view, &value.written).or_else(|_| has(view, &value.filled))).await
     }
 
     async fn took_less_than(&mut self, cx: Context, name: Arg, limit: Arg) -> Result {
-        let (name, limit) = (text_of(&name)?, text_of(&limit)?);
+        let (name, limit) = (Wording::of(&cx, &name)?, text_of(&limit)?);
         let limit = (limit.parse().ok().filter(|limit: &f64| limit.is_finite() && *limit >= 0.0))
             .ok_or_else(|| Failure::error(format!("\"{limit}\" is not a number of milliseconds")))?;
-        self.check(&cx, Claim::AboutAll, |view| checks::faster_than(view, &name, limit)).await
+        self.check(&cx, Claim::AboutAll, |view| checks::faster_than(view, name.among(view), limit)).await
     }
 
     fn start_here(&mut self, cx: Context) {
@@ -178,7 +187,24 @@ impl TraceStepper {
     }
 }
 
-/// Span names hold routes such as `GET /orders/{id}`, so braces inside a text stay as they are.
+/// A text in its two readings: `GET /orders/{id}` may be a route, even in a test that has a variable `id`.
+struct Wording {
+    written: Text,
+    filled: Filled,
+}
+
+impl Wording {
+    fn of(cx: &Context, arg: &Arg) -> Result<Self> {
+        let value = must_be_set(arg.value())?;
+        Ok(Self { written: value.text().clone(), filled: Filled::of(cx, arg, value)? })
+    }
+
+    /// As a span's name: as it is written if a span has that name, and else filled in.
+    fn among(&self, view: &View) -> &str {
+        if view.named(&self.written).next().is_some() { &self.written } else { &self.filled }
+    }
+}
+
 fn text_of(arg: &Arg) -> Result<Text> {
     must_be_set(arg.value()).map(|value| value.text().clone())
 }

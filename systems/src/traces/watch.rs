@@ -84,6 +84,25 @@ impl Watch {
         View { tree: &self.tree, counts: self.tree.roots.iter().enumerate().map(counts).collect() }
     }
 
+    /// Names the steps with a request under which no span has come, since a check says nothing of those.
+    pub(super) fn note_unanswered(&self, cx: &Context) {
+        const NAMED: usize = 5;
+        let roots = self.tree.roots.iter().zip(self.view(cx).counts);
+        let silent = roots.filter(|(root, counts)| *counts && !root.is_answered && is_request(root.reporter.node()));
+        let sender =
+            |node: &Node| node.ancestry().find(|node| node.step().is_some()).unwrap_or(node).name().to_string();
+        let mut senders: Vec<_> =
+            silent.map(|(root, _)| format!("`{}`", brief(&sender(root.reporter.node())))).collect();
+        let count = senders.len();
+        senders.dedup();
+        if count > 0 {
+            let more = if senders.len() > NAMED { ", ..." } else { "" };
+            senders.truncate(NAMED);
+            let senders = senders.join(", ");
+            cx.note(format!("this check says nothing of {count} request(s) that led to no span: {senders}{more}"));
+        }
+    }
+
     /// Waits until `check` can be answered, and gives its answer.
     pub(super) async fn answer<T>(
         &mut self,

@@ -61,14 +61,29 @@ impl Expected {
         }
         let wants_array = matches!(self, Self::Json(Json::Array(_)));
         let actual = if wants_array || mode == Mode::Contain { found.whole() } else { found.single() }?;
+        let result = self.compare(found, &actual, mode);
+        let is_in_an_array =
+            |item: Found<'_>| item.single().is_ok_and(|item| item.is_array() && self.is_in("", &item).is_ok());
+        match result {
+            Err(_) if mode == Mode::Contain && found.lists_an_array() && found.each().any(is_in_an_array) => Ok(()),
+            // Under `not`, a list would differ from any one value, whatever its items are.
+            Err(_) if mode == Mode::Equal && found.is_several() && !wants_array => {
+                Err(Failure::no_answer(format!("{} selects several values: {}", found.name, quote(&actual)))
+                    .help("compare them with an array, or use `contains` or `is not`"))
+            }
+            result => result,
+        }
+    }
+
+    fn compare(&self, found: &Found<'_>, actual: &Json, mode: Mode) -> Result {
         match (self, mode) {
-            (_, Mode::Contain) => self.is_in(&found.name, &actual),
-            (Self::Json(expected), _) => differences(&found.name, expected, &actual, mode),
-            (Self::Text(text), _) if text_of(&actual) == text.as_str() => Ok(()),
+            (_, Mode::Contain) => self.is_in(&found.name, actual),
+            (Self::Json(expected), _) => differences(&found.name, expected, actual, mode),
+            (Self::Text(text), _) if text_of(actual) == text.as_str() => Ok(()),
             (Self::Text(text), _) => {
                 let side = |text: &str| excerpt(text.as_bytes(), COMPARED_BYTES);
                 let failure = Failure::new(format!("{} is not as expected", found.name));
-                Err(failure.comparing(side(text), side(&text_of(&actual))))
+                Err(failure.comparing(side(text), side(&text_of(actual))))
             }
         }
     }

@@ -10,7 +10,7 @@ use std::cmp::Ordering;
 use std::str::FromStr;
 
 use haibun_core::stepper::Handler;
-use haibun_core::{Arg, Context, DocString, Domain, Failure, Name, Result, Steps, Value, check};
+use haibun_core::{Arg, Context, DocString, Domain, Failure, FailureKind, Name, Result, Steps, Value, check};
 use regex::Regex;
 use serde_json::Value as Json;
 
@@ -27,8 +27,12 @@ const QUOTED_BYTES: usize = 120;
 
 #[rustfmt::skip]
 pub(super) fn steps(steps: &mut Steps<Http>) {
-    steps.step("HTTP status is {status}", |http: &mut Http, status: Status| status.check(http.response()?))
-        .action("restLastStatusIs").about("Checks the status: a number, or a class such as `2xx`.");
+    for subject in ["HTTP status", "response status"] {
+        steps.step(&format!("{subject} is {{status}}"), |http: &mut Http, status: Status| status.check(http.response()?))
+            .action("restLastStatusIs").about("Checks the status: a number, or a class such as `2xx`.");
+        steps.step(&format!("{subject} is not {{status}}"), status_is_not)
+            .action("statusIsNot").about("Checks that there is a response, with another status or class.");
+    }
     steps.step("HTTP text response is {value}", is::<WholeBody>).action("restResponseIs").about("Checks the whole body.");
     steps.step("HTTP response property {property} is {value}", is::<Property>).action("restResponsePropertyIs")
         .about("Checks a top-level property of the JSON response, with its type.");
@@ -99,6 +103,7 @@ impl<'s> Checks<'s> {
         let ordered = |wanted| move |http: &mut Http, part: P, bound: f64| is_ordered(http, &part, wanted, bound);
         self.add("_ is less than {number}", "IsLessThan", ordered(Ordering::Less), "Checks that it is a smaller number.")
             .add("_ is more than {number}", "IsMoreThan", ordered(Ordering::Greater), "Checks that it is a greater number.")
+            .add("_ is greater than {number}", "IsMoreThan", ordered(Ordering::Greater), "Checks that it is a greater number.")
             .add("_ has {count} items", "HasItems", has_items::<P>, "Counts the items of an array, or what a path selects.")
             .add("_ has {count} item", "HasItems", has_items::<P>, "Counts the items of an array, or what a path selects.")
     }
@@ -126,6 +131,12 @@ impl Status {
     }
 }
 
+fn status_is_not(http: &mut Http, status: Status) -> Result {
+    let response = http.response()?;
+    check!(status.check(response).is_err(), "{} gave {}", response.url, response.status);
+    Ok(())
+}
+
 fn took_less_than(http: &mut Http, limit: f64) -> Result {
     let took = http.response()?.time.as_secs_f64() * 1000.0;
     check!(took < limit, "the response took {took:.1}ms");
@@ -144,13 +155,17 @@ fn is_not<P: Part>(http: &mut Http, part: P, value: Arg) -> Result {
     let (expected, found) = (Expected::read::<P>(&value)?, part.find(http.response()?)?);
     let actual = found.single()?;
     check!(expected.check(&found, Mode::Equal).is_err(), "{} is {}", found.name, quote(&actual));
+    for item in found.each() {
+        check!(expected.check(&item, Mode::Equal).is_err(), "{} is {}", item.name, quote(&*item.single()?));
+    }
     Ok(())
 }
 
 fn lacks<P: Part>(http: &mut Http, part: P, value: Arg) -> Result {
     let (expected, found) = (Expected::read::<P>(&value)?, part.find(http.response()?)?);
-    found.whole()?;
-    match expected.check(&found, Mode::Contain) {
+    found.single()?;
+    let is_in_an_item = || found.each().any(|item| expected.check(&item, Mode::Contain).is_ok());
+    match expected.check(&found, Mode::Contain).or_else(|lacking| if is_in_an_item() { Ok(()) } else { Err(lacking) }) {
         Ok(()) => Err(Failure::new(format!("{} contains {}", found.name, value.as_written()))),
         Err(failure) if failure.is_false() => Ok(()),
         unanswered => unanswered,
@@ -166,8 +181,14 @@ fn is_absent<P: Part>(http: &mut Http, part: P) -> Result {
     found.single().map_or(Ok(()), |value| Err(Failure::new(format!("{} is there: {}", found.name, quote(&value)))))
 }
 
+/// Every item of a list must match. If only some do there is no answer, so that `not` means that none does.
 fn matches<P: Part>(http: &mut Http, part: P, pattern: Arg) -> Result {
-    first_match(&regex(&pattern)?, &part.find(http.response()?)?).map(drop)
+    let (pattern, found) = (regex(&pattern)?, part.find(http.response()?)?);
+    let count = found.single().map(|_| found.each().count())?;
+    let misses: Vec<_> = found.each().filter_map(|item| first_match(&pattern, &item).err()).collect();
+    let is_false = misses.len() == count && misses.iter().all(Failure::is_false);
+    let Some(miss) = misses.into_iter().next() else { return Ok(()) };
+    Err(if is_false { miss } else { miss.as_kind(FailureKind::NoAnswer) })
 }
 
 fn save_match<P: Part>(http: &mut Http, cx: Context, pattern: Arg, part: P, variable: Name) -> Result {
@@ -176,6 +197,10 @@ fn save_match<P: Part>(http: &mut Http, cx: Context, pattern: Arg, part: P, vari
 
 fn first_match(pattern: &Regex, found: &Found<'_>) -> Result<String> {
     let value = found.single()?;
+    if value.is_array() || value.is_object() {
+        return Err(Failure::no_answer(format!("{} is {}, which is not text", found.name, quote(&value)))
+            .help("select a text, or search `HTTP response body`"));
+    }
     let text = text_of(&value);
     let no_match = || Failure::new(format!("{} is {}, which does not match {pattern}", found.name, quote(&value)));
     let groups = pattern.captures(&text).ok_or_else(no_match)?;
@@ -208,7 +233,14 @@ fn is_ordered(http: &Http, part: &impl Part, wanted: Ordering, bound: f64) -> Re
 
 fn has_items<P: Part>(http: &mut Http, part: P, count: usize) -> Result {
     let found = part.find(http.response()?)?;
-    let (value, name) = (found.whole()?, &found.name);
+    if found.lists_an_array() && found.is_several() {
+        return Err(Failure::no_answer(format!(
+            "{} selects several arrays, so it is unclear what to count",
+            found.name
+        ))
+        .help("select one of them, or end the path in `[*]` to count all their items"));
+    }
+    let (value, name) = (if found.lists_an_array() { found.single() } else { found.whole() }?, &found.name);
     let not_an_array = || Failure::no_answer(format!("{name} is {}, which is not an array", quote(&value)));
     let length = value.as_array().ok_or_else(not_an_array)?.len();
     check!(length == count, "{name} has {length} item(s), not {count}");

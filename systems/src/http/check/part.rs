@@ -51,6 +51,26 @@ impl<'r> Found<'r> {
         }
     }
 
+    /// Whether a path has selected more than one value.
+    pub(super) fn is_several(&self) -> bool {
+        self.values.len() > 1
+    }
+
+    /// Each value on its own.
+    pub(super) fn each(&self) -> impl Iterator<Item = Found<'_>> {
+        let name = if self.is_several() { format!("an item of {}", self.name) } else { self.name.clone() };
+        self.values.iter().map(move |value| Found {
+            name: name.clone(),
+            values: vec![Cow::Borrowed(value)],
+            is_list: false,
+        })
+    }
+
+    /// Whether it is a list with an array in it.
+    pub(super) fn lists_an_array(&self) -> bool {
+        self.is_list && self.values.iter().any(|value| value.is_array())
+    }
+
     fn array(&self) -> Cow<'_, Json> {
         Cow::Owned(self.values.iter().map(|value| Json::clone(value)).collect())
     }
@@ -88,7 +108,7 @@ params! {
 
 impl Part for WholeBody {
     fn find<'r>(&self, response: &'r Response) -> Result<Found<'r>> {
-        Found::text("the body", Some(response.text()))
+        Found::text("the body", Some(response.text()?))
     }
 }
 
@@ -165,9 +185,16 @@ impl Path {
         text.char_indices().filter(move |(at, _)| quotes.open_at_end_of(&text[..*at]).is_none()).map(|(_, c)| c)
     }
 
-    fn is_list(&self) -> bool {
-        let marks: String = Self::marks(&self.1).collect();
+    fn is_list(text: &str) -> bool {
+        let marks: String = Self::marks(text).collect();
         marks.contains(['*', '?', ':', ',']) || marks.contains("..")
+    }
+
+    /// Whether what the list is taken from is there. If not, the path has a slip, and is no empty list.
+    fn has_source(&self, json: &Json) -> bool {
+        let starts = self.1.match_indices(['.', '[']).map(|(at, _)| &self.1[..at]);
+        let source = starts.take_while(|start| !Self::is_list(start)).filter_map(|start| JsonPath::parse(start).ok());
+        source.last().is_none_or(|source| !source.query(json).is_empty())
     }
 }
 
@@ -175,7 +202,9 @@ impl Part for Path {
     const IS_JSON: bool = true;
 
     fn find<'r>(&self, response: &'r Response) -> Result<Found<'r>> {
-        let values = self.0.query(response.json()?).into_iter().map(Cow::Borrowed).collect();
-        Ok(Found { name: self.1.clone(), values, is_list: self.is_list() })
+        let json = response.json()?;
+        let values: Vec<_> = self.0.query(json).into_iter().map(Cow::Borrowed).collect();
+        let is_list = Self::is_list(&self.1) && (!values.is_empty() || self.has_source(json));
+        Ok(Found { name: self.1.clone(), values, is_list })
     }
 }
