@@ -165,6 +165,7 @@ const COMMANDS = {
     watchClick(element, find);
     return point;
   },
+  point: async (order) => (await whenReady(() => locate(order))).point,
   /** Gives a point only if a real click there would reach the target. */
   aimWithForce(order) {
     const element = locate(order, { mayBeHidden: true });
@@ -210,13 +211,22 @@ const COMMANDS = {
     if (!root) throw new Refusal("the page is empty");
     // The first has the case and the breaks that styles add; the second has the text of shadow roots.
     const laidOut = root instanceof HTMLElement && isRendered(root) ? root.innerText : "";
-    const [wanted, shown] = [tidy(order.text), tidy(textReader(true)(root))];
-    if (tidy(laidOut).includes(wanted) || shown.includes(wanted)) return;
+    const [wanted, shown] = [tidy(order.text), tidy(textReader(true, isTransparent)(root))];
+    // The first also has transparent text, so the second must have the same letters.
+    const letters = (/** @type {string} */ text) => text.replaceAll(" ", "").toUpperCase();
+    if (shown.includes(wanted) || (tidy(laidOut).includes(wanted) && letters(shown).includes(letters(wanted)))) return;
     const where = order.within.toReversed().map(spell).join(" in ") || "the page";
-    if (textIn(root).includes(wanted)) throw new Refusal(`"${wanted}" is in ${where}, but hidden`);
+    if ([textIn(root), tidy(laidOut)].some((text) => text.includes(wanted)))
+      throw new Refusal(`"${wanted}" is in ${where}, but hidden`);
     const near = order.isLast ? nearest(laidOut.split("\n").map(tidy), wanted) : [];
     const help = near.length > 0 ? near : [`it shows "${shorten(tidy(laidOut) || shown, 300)}"`];
     throw new Refusal(`${where} does not show "${wanted}"`, { help });
+  },
+  titleIs({ text }) {
+    if (tidy(document.title) !== tidy(text)) throw new Refusal(`the title is "${document.title}", not "${text}"`);
+  },
+  titleContains({ text }) {
+    if (!tidy(document.title).includes(tidy(text))) throw new Refusal(`the title "${document.title}" lacks "${text}"`);
   },
   read(order) {
     const element = minding(locate(order, { mayBeHidden: true }));

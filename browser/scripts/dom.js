@@ -53,13 +53,17 @@ function isVisible(element) {
   return isRendered(element) && ((width > 0 && height > 0) || passesThrough());
 }
 
-/** Makes a reader of elements' text, which reads each node once. @param {boolean} visibleOnly */
-function textReader(visibleOnly) {
+/** Such an element can be clicked, as styled checkboxes are, but not read. @param {Element} element */
+const isTransparent = (element) => element.checkVisibility() && !element.checkVisibility({ opacityProperty: true });
+
+/** Makes a reader of elements' text, which reads each node once.
+ * @param {boolean} visibleOnly @param {(element: Element) => boolean} [isLeftOut] */
+function textReader(visibleOnly, isLeftOut) {
   /** @type {Map<Node, string>} */
   const known = new Map();
   /** @param {Element} element @returns {string} */
   function read(element) {
-    if (element.matches("head, script, style, noscript")) return "";
+    if (element.matches("head, script, style, noscript") || isLeftOut?.(element)) return "";
     const showsOwn = !visibleOnly || (isRendered(element) && !element.matches("details:not([open])"));
     if (element.matches("input:is([type=button], [type=submit], [type=reset])")) {
       return showsOwn ? (element.getAttribute("value") ?? "") : "";

@@ -140,3 +140,30 @@ fn unruly_elements_need_no_pause() {
     run(&project, &Site::start(), &[]).exits(0);
     assert_eq!(project.json("run.json")["summary"]["passed"], rounds);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn names_are_filled_in_and_transparent_text_is_not_seen() {
+    let site = Site::start();
+    let project = Project::with_feature(&format!(
+        r#"set site to "{}"
+set n to 3
+go to the "{{site}}/done.html" webpage
+use base URL site
+go to the "/menu.html" webpage
+be on the "/menu.html" webpage
+page title is "Menu of the day"
+page title contains "the day"
+not page title is "Menu"
+not page title contains "night"
+see "Total: {{n}}"
+not see "Ghost"
+not see "GHOST"
+hover over "Dish {{n}}"
+see "GHOST"
+"#,
+        site.url
+    ));
+    run(&project, &site, &[]).exits(0);
+    assert_eq!(project.json("run.json")["summary"]["passed"], 1);
+}

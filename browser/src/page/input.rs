@@ -23,6 +23,13 @@ impl Page {
         self.finish_navigating().await
     }
 
+    pub(crate) async fn hover(&self, target: Target) -> Result {
+        let point = self.run(Command::new("point").on(target)).await?;
+        self.send("Input.dispatchMouseEvent", [json!({"type": "mouseMoved", "x": point["x"], "y": point["y"]})])
+            .await?;
+        self.finish_navigating().await
+    }
+
     /// Presses a key, or several together: `Enter`, `Control+a`.
     pub(crate) async fn press(&self, chord: &str) -> Result {
         self.send("Input.dispatchKeyEvent", keyboard::press(chord)?).await?;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use haibun_core::{Context, Failure, FailureKind, Name, Result, Steps, Value, Word, check};
+use haibun_core::{Context, Failure, FailureKind, Name, Result, Steps, Word, check};
+use haibun_systems::Filled;
 
 use crate::WebPlaywright;
 use crate::devtools::Fields;
@@ -14,6 +15,9 @@ const DIALOG_FIELDS: [&str; 3] = ["message", "type", "defaultValue"];
 
 pub(super) fn add(steps: &mut Steps<WebPlaywright>) {
     steps.step("see {text}", see).action("seeText").about("Checks that the page shows a text.");
+    steps.step("page title is {title}", title_is).action("titleIs").about("Checks the page's whole title.");
+    steps.step("page title contains {text}", title_contains).action("titleContains");
+    steps.about("Looks for a text in the page's title.");
     steps.step("wait for {target}", wait_for).action("waitFor").about("Waits until an element is visible.");
     steps.step("has test id {testId}", has_test_id).action("shouldSeeTestId");
     steps.about("Checks that an element has this `data-testid`.");
@@ -28,35 +32,43 @@ pub(super) fn add(steps: &mut Steps<WebPlaywright>) {
     steps.about("Checks that no dialog with this field has been accepted into the variable.");
 }
 
-async fn see(cx: Context, text: String) -> Result {
+async fn see(cx: Context, text: Filled) -> Result {
     if text.trim().is_empty() {
         return Err(Failure::error("there is no text to look for, and every page would pass"));
     }
     Page::to_check(&cx).await?.run(Command::new("see").with(&text)).await.map(drop)
 }
 
-async fn wait_for(cx: Context, target: Value) -> Result {
+async fn title_is(cx: Context, title: Filled) -> Result {
+    Page::to_check(&cx).await?.run(Command::new("titleIs").with(&title)).await.map(drop)
+}
+
+async fn title_contains(cx: Context, text: Filled) -> Result {
+    Page::to_check(&cx).await?.run(Command::new("titleContains").with(&text)).await.map(drop)
+}
+
+async fn wait_for(cx: Context, target: Filled) -> Result {
     Page::to_watch(&cx).await?.run(Command::new("show").on(Target::of(&target))).await.map(drop)
 }
 
-async fn has_test_id(cx: Context, id: String) -> Result {
+async fn has_test_id(cx: Context, id: Filled) -> Result {
     Page::to_check(&cx).await?.run(Command::new("exist").on(Target::by("test id", &id)?)).await.map(drop)
 }
 
-async fn cookie_is(cx: Context, name: Word, expected: String) -> Result {
+async fn cookie_is(cx: Context, name: Word, expected: Filled) -> Result {
     crate::record::learn_cookie(&expected);
     let page = Page::to_check(&cx).await?;
     page.keep_trying(async |_| {
         let cookies = page.all_cookies().await?;
         let names: Vec<_> = cookies.iter().map(|(name, _)| name.as_str()).collect();
         check!(names.contains(&&*name), "there is no cookie {name}; there are: [{}]", names.join(", "));
-        check!(cookies.contains(&(name.to_string(), expected.clone())), "the cookie {name} has another value");
+        check!(cookies.contains(&(name.to_string(), expected.to_string())), "the cookie {name} has another value");
         Ok(())
     })
     .await
 }
 
-async fn canvas_is_empty(cx: Context, canvas: Value) -> Result {
+async fn canvas_is_empty(cx: Context, canvas: Filled) -> Result {
     let page = Page::to_check(&cx).await?;
     let mut finder = Page::to_watch(&cx).await?;
     finder.timeout = CANVAS_TIMEOUT;
@@ -76,11 +88,13 @@ async fn accept_dialog(cx: Context, variable: Name) -> Result {
     Ok(())
 }
 
-async fn dialog_says(cx: Context, variable: Name, field: Name, expected: String) -> Result {
+async fn dialog_says(cx: Context, variable: Name, field: Name, expected: Filled) -> Result {
     let page = Page::to_check(&cx).await?;
     page.keep_trying(async |_| match dialog_field(&page, &variable, &field)? {
-        Some(actual) if actual == expected => Ok(()),
-        Some(actual) => Err(Failure::new(format!("the dialog's {field} differs")).comparing(expected.clone(), actual)),
+        Some(actual) if actual == **expected => Ok(()),
+        Some(actual) => {
+            Err(Failure::new(format!("the dialog's {field} differs")).comparing(expected.to_string(), actual))
+        }
         None => Err(Failure::new(format!("no dialog has been accepted into `{variable}`"))),
     })
     .await

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use haibun_core::{Context, Failure, Result, Steps, Value, check, limits};
+use haibun_core::{Context, Failure, Result, Steps, check, limits};
+use haibun_systems::Filled;
 use serde_json::json;
 use tokio::fs;
 
@@ -33,13 +34,13 @@ pub(super) fn add(steps: &mut Steps<WebPlaywright>) {
     steps.step("get page contents", contents).action("getPageContents").about("Attaches the page's HTML as it is now.");
 }
 
-async fn upload(cx: Context, path: String, input: Value) -> Result {
-    let file = read(path.as_ref()).await?;
+async fn upload(cx: Context, path: Filled, input: Filled) -> Result {
+    let file = read(Path::new(&**path)).await?;
     Page::to_act(&cx).await?.change(Command::new("upload").on(Target::of(&input)).with(&file)).await
 }
 
-async fn upload_by_chooser(cx: Context, path: String, opener: Value) -> Result {
-    let file = read(path.as_ref()).await?;
+async fn upload_by_chooser(cx: Context, path: Filled, opener: Filled) -> Result {
+    let file = read(Path::new(&**path)).await?;
     let page = Page::to_act(&cx).await?;
     page.with(|record| record.chooser = None);
     page.click(Target::of(&opener), false).await?;
@@ -72,7 +73,7 @@ async fn expect_download(cx: Context) -> Result {
     Ok(())
 }
 
-async fn save_download(cx: Context, path: String) -> Result {
+async fn save_download(cx: Context, path: Filled) -> Result {
     let page = Page::to_watch(&cx).await?;
     let folder =
         page.downloads.as_ref().ok_or_else(|| Failure::error("downloads from a remote browser are not supported"))?;
@@ -86,17 +87,17 @@ async fn save_download(cx: Context, path: String) -> Result {
         })
         .await?;
     check!(state == "completed", "the download failed");
-    write(path.as_ref(), async |path| fs::copy(folder.join(id), path).await.map(drop)).await
+    write(Path::new(&**path), async |path| fs::copy(folder.join(id), path).await.map(drop)).await
 }
 
 async fn screenshot(cx: Context) -> Result {
     Page::to_watch(&cx).await?.attach_screenshot().await
 }
 
-async fn screenshot_of(cx: Context, target: Value, path: String) -> Result {
+async fn screenshot_of(cx: Context, target: Filled, path: Filled) -> Result {
     let picture = Page::to_watch(&cx).await?.screenshot(Some(Target::of(&target))).await?;
-    write(path.as_ref(), async |path| fs::write(path, &picture).await).await?;
-    cx.attach(path, "image/png", picture);
+    write(Path::new(&**path), async |path| fs::write(path, &picture).await).await?;
+    cx.attach(path.to_string(), "image/png", picture);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Steps that go from page to page.
 
 use haibun_core::{Context, Failure, Name, Result, Steps, check};
+use haibun_systems::Filled;
 use reqwest::Url;
 
 use crate::WebPlaywright;
@@ -23,12 +24,21 @@ pub(super) fn add(steps: &mut Steps<WebPlaywright>) {
     steps.about("Puts a parameter of the page's URL in a variable.");
 }
 
-async fn go_to(cx: Context, url: String) -> Result {
+async fn go_to(cx: Context, url: Filled) -> Result {
+    let url = whole_url(&cx, &url).await?;
     Page::to_act(&cx).await?.go_to(&url).await
 }
 
-async fn be_on(cx: Context, url: String) -> Result {
-    haibun_systems::http::learn_from_url(&url);
+async fn whole_url(cx: &Context, url: &str) -> Result<String> {
+    haibun_systems::http::learn_from_url(url);
+    match Url::parse(url) {
+        Err(_) if !url.contains("://") => haibun_systems::http::resolve(cx, url).await.map(Into::into),
+        _ => Ok(url.into()),
+    }
+}
+
+async fn be_on(cx: Context, url: Filled) -> Result {
+    let url = whole_url(&cx, &url).await?;
     let (page, url) = (Page::to_check(&cx).await?, Url::parse(&url).map_or(url, Into::into));
     page.keep_trying(async |_| match page.url() {
         actual if actual == url => Ok(()),
@@ -49,11 +59,11 @@ async fn settle(cx: Context) -> Result {
     Page::to_watch(&cx).await?.settle().await
 }
 
-async fn parameter_is(cx: Context, name: Name, expected: String) -> Result {
+async fn parameter_is(cx: Context, name: Name, expected: Filled) -> Result {
     let page = Page::to_check(&cx).await?;
     page.keep_trying(async |_| {
         let actual = parameter(&page, &name)?;
-        check!(actual == expected, "the query parameter {name} is \"{actual}\", not \"{expected}\"");
+        check!(actual == **expected, "the query parameter {name} is \"{actual}\", not \"{expected}\"");
         Ok(())
     })
     .await
