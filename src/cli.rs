@@ -32,6 +32,7 @@ pub(crate) struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Run tests (the default)
     Run(Box<RunArgs>),

@@ -19,9 +19,8 @@ const COMMANDS: [&str; 3] = ["run", "check", "steps"];
 /// How much of a test's name goes into the name of its report.
 const SLUG_BYTES: usize = 60;
 
-/// libtest's flags.
 #[derive(clap::Args, Clone, Default)]
-#[command(next_help_heading = "Under cargo test", about = None, long_about = None)]
+#[command(next_help_heading = "Under cargo test")]
 pub(crate) struct LibtestArgs {
     /// List the tests, and run none
     #[arg(long)]

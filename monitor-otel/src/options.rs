@@ -7,9 +7,10 @@ use haibun_core::event::{TraceLevel, TraceParent, TraceRoot};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// The `--otel-*` flags. Any of them turns the monitor on.
+// Any of these flags turns the monitor on. A doc comment would become the description of each command that takes them.
+#[expect(missing_docs)]
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
-#[command(next_help_heading = "OpenTelemetry", about = None, long_about = None)]
+#[command(next_help_heading = "OpenTelemetry")]
 pub struct OtelArgs {
     /// Export the run as one trace, with spans down to this level. Requests, commands and custom spans are exported at
     /// every level

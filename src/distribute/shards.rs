@@ -15,7 +15,7 @@ use super::groups::{Group, Timings, groups, start_longest_first};
 use super::piece::Piece;
 
 #[derive(clap::Args, Clone, Default)]
-#[command(next_help_heading = "Sharding", about = None, long_about = None)]
+#[command(next_help_heading = "Sharding")]
 pub(crate) struct ShardArgs {
     /// Run only the Kth of N parts of the selection; `haibun merge` joins their reports
     #[arg(long, value_name = "K/N")]

@@ -17,7 +17,7 @@ const KEPT_RUNS: u32 = 1_000;
 type Reviewers = Vec<Box<dyn Reviewer>>;
 
 #[derive(clap::Args, Clone, Default)]
-#[command(next_help_heading = "Remembering", about = None, long_about = None)]
+#[command(next_help_heading = "Remembering")]
 pub(crate) struct MemoryArgs {
     /// Record the run in the history
     #[arg(long, overrides_with = "no_history")]

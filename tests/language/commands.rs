@@ -44,3 +44,16 @@ fn the_schema_accepts_what_the_runner_does() {
 fn completions_name_the_flags() {
     Project::new().run(&["completions", "bash"]).exits(0).says("--step-timeout");
 }
+
+#[test]
+fn each_commands_help_starts_with_what_it_does() {
+    let project = Project::new();
+    let overview = project.run(&["--help"]).stdout;
+    let commands = overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let described: Vec<_> = commands.filter_map(|line| line.trim().split_once("  ")).collect();
+    assert!(described.len() > 10, "{overview}");
+    for (command, description) in described.into_iter().filter(|(command, _)| *command != "help") {
+        let help = project.run(&[command, "-h"]).stdout;
+        assert!(help.starts_with(description.trim()), "{command}: {help}");
+    }
+}
