@@ -41,6 +41,7 @@
 //!     Runner::new().stepper::<Cart>().main()
 //! }
 //! ```
+#![cfg_attr(not(all(unix, feature = "pool")), allow(dead_code, reason = "a pool's options are still read"))]
 
 mod address_space;
 mod catalog;

@@ -1,5 +1,4 @@
 //! Runs on more than one machine: shards, and pools of hosts.
-#![cfg_attr(not(all(unix, feature = "pool")), allow(dead_code, reason = "a pool's options are still read"))]
 
 mod balance;
 mod groups;
