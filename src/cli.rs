@@ -216,6 +216,9 @@ pub(crate) struct OutputArgs {
     pub(crate) trace_url: Option<String>,
 }
 
+/// The names of files that no report may replace.
+const PROJECT_FILES: [&str; 3] = ["config.json", "quarantine.json", "history.db"];
+
 /// What `--format` names.
 #[derive(Clone)]
 pub(crate) enum Output {
@@ -231,7 +234,7 @@ impl FromStr for Output {
     fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let (name, path) = text.split_once(':').unwrap_or((text, ""));
         let file = path.rsplit(std::path::is_separator).next().unwrap_or(path).to_lowercase();
-        if file == "config.json" || file.ends_with(".feature") || file.ends_with(".feature.md") {
+        if PROJECT_FILES.contains(&&*file) || file.ends_with(".feature") || file.ends_with(".feature.md") {
             return Err(Diagnostic::new(format!("the report would replace {path}"))
                 .help("what follows the colon is the file to write; the tests to run are arguments of their own"));
         }
@@ -248,6 +251,18 @@ impl OutputArgs {
     pub(crate) fn reports(&self) -> Vec<Format> {
         let report = |output: &Output| if let Output::Report(format) = output { Some(format.clone()) } else { None };
         self.formats.iter().filter_map(report).collect()
+    }
+
+    /// Refuses a report that would replace a baseline, or one of the `saved` runs. Only `json` keeps all of such a run.
+    pub(crate) fn spare(&self, memory: &MemoryArgs, saved: &[PathBuf]) -> Result<(), Diagnostic> {
+        for format in self.reports() {
+            let mut kept = memory.baseline_files().chain(saved.iter().filter(|_| format.name() != "json"));
+            if let Some(file) = kept.find(|file| format.goes_to(file)) {
+                return Err(Diagnostic::new(format!("`--format {format}` would replace {}", file.display()))
+                    .help("give the report a path of its own"));
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn otlp_files(&self) -> Vec<PathBuf> {

@@ -34,11 +34,16 @@ pub(crate) struct Environment(BTreeMap<String, String>);
 
 impl Environment {
     pub(crate) fn read() -> Result<Self, Diagnostic> {
-        let ours = std::env::vars_os()
-            .filter(|(name, value)| name.as_encoded_bytes().starts_with(b"HAIBUN_") && !value.is_empty());
-        let variables: BTreeMap<String, String> =
-            ours.map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())).collect();
-        variables.iter().for_each(|(name, value)| secret::learn_named(name, value));
+        let mut variables = BTreeMap::<String, String>::new();
+        for (name, value) in std::env::vars_os().filter(|(_, value)| !value.is_empty()) {
+            let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+            if name.starts_with("HAIBUN_") {
+                secret::learn_named(&name, &value);
+                variables.insert(name.into(), value.into());
+            } else {
+                learn_inherited(&name, &value);
+            }
+        }
         let mut names = variables.keys().map(|name| &name["HAIBUN_".len()..]);
         match names.find(|name| !name.starts_with("O_") && !KNOWN.contains(name)) {
             Some(name) => Err(Diagnostic::new(format!("HAIBUN_{name} is not a variable that haibun reads"))
@@ -144,5 +149,15 @@ impl Environment {
                 .map_err(|why| Diagnostic::new(format!("{variable}={value} is not valid: {why}")).help(info.about))?;
         }
         Ok((settings.into_iter().collect(), unknown))
+    }
+}
+
+/// Commands inherit every variable, and may print it.
+fn learn_inherited(name: &str, value: &str) {
+    let only_points_to_one = ["FILE", "DIR", "PATH", "NAME"].iter().any(|ending| name.ends_with(ending));
+    if secret::is_secret_name(name) && !only_points_to_one {
+        secret::learn_unless_trivial(value);
+    } else if value.contains("://") {
+        secret::learn_from(value);
     }
 }

@@ -83,7 +83,7 @@ impl LastFailed {
     }
 }
 
-/// For a run that was merged from others.
+/// For a run that was merged from others, or has other reviewers.
 impl Reviewer for LastFailed {
     fn start(&mut self, _: &RunInfo) -> Result<(), Diagnostic> {
         self.load();

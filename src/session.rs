@@ -32,6 +32,9 @@ enum Prepared {
 
 pub(crate) fn run(mut args: RunArgs, mut runner: Runner) -> u8 {
     adapt(&mut args, &mut runner);
+    if let Err(error) = args.output.spare(&args.memory, &[]) {
+        return show_errors([error]);
+    }
     if !args.libtest.list {
         // The last run's report may give this one its timings.
         let is_read = |format: &Format| args.shard.timings.as_ref().is_some_and(|timings| format.goes_to(timings));
@@ -112,7 +115,9 @@ impl Session {
         self.options.trace.limits_reruns = project.config.rerun.collect_traces == Some(false);
         // Under nextest or in a pool, processes run side by side, and each knows only a part of the result.
         if !self.options.dry_run && self.options.lock_folder.is_none() && args.shard.piece.is_none() {
-            self.monitors.push(Box::new(LastFailed::new(&project.state_dir, project.profile.as_deref())));
+            let last_failed = Box::new(LastFailed::new(&project.state_dir, project.profile.as_deref()));
+            // Only a reviewer sees a verdict that another has changed, as a baseline does.
+            if self.reviewers.is_empty() { self.monitors.push(last_failed) } else { self.reviewers.push(last_failed) }
         }
         Ok(Prepared::Run(plan))
     }

@@ -78,10 +78,10 @@ impl Format {
         self.path.as_deref()
     }
 
-    /// Whether it would replace the existing `file`, however the two are spelt.
+    /// Whether it would replace `file`, however the two are spelt.
     pub fn goes_to(&self, file: &Path) -> bool {
-        let own = self.path().and_then(|path| path.canonicalize().ok());
-        own.is_some() && own == file.canonicalize().ok()
+        let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        self.path().and_then(resolved).is_some_and(|own| Some(own) == resolved(file))
     }
 
     /// Removes the file that an earlier run left, so that it cannot stand for a run that dies before its reports open.

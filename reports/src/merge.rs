@@ -11,6 +11,7 @@ use crate::words::{count, list};
 
 /// How many shards, tests or hosts a message names.
 const NAMED: usize = 20;
+const NOTHING_CHECKED: &str = "nothing was checked: no step passed";
 
 /// One run with the tests of all the parts, and the worst of their verdicts.
 ///
@@ -43,10 +44,16 @@ pub fn merge(parts: Vec<(PathBuf, RunRecord)>) -> RunRecord {
         Some(Suite { shard: Some(whole), .. }) => merger.expect(&whole, &shards),
         Some(_) => {}
     }
+    let commits = take(&mut merger.commits);
+    if commits.len() > 1 {
+        let tested = commits.iter().map(|(commit, name)| format!("{name} tested {commit}"));
+        let message = format!("the reports are of different commits: {}", list(tested, commits.len(), NAMED));
+        merger.fail(message, "a report may be left from an earlier run");
+    }
     // A part may check nothing, as an empty shard does. The whole may not.
     let RunRecord { run, ending, .. } = &merger.merged;
     if ending.exit_code == 0 && ending.summary.steps_passed == 0 && !run.dry_run {
-        merger.fail("nothing was checked: no step passed".into(), "a run is green only if a step has run and passed");
+        merger.fail(NOTHING_CHECKED.into(), "a run is green only if a step has run and passed");
     }
     merger.finish()
 }
@@ -96,6 +103,8 @@ struct Merger {
     merged: RunRecord,
     end_us: u64,
     hosts: BTreeSet<String>,
+    /// The first report of each commit.
+    commits: BTreeMap<String, String>,
     files: HashMap<String, usize>,
     ids: HashSet<String>,
 }
@@ -107,7 +116,14 @@ impl Merger {
     }
 
     fn add(&mut self, name: &str, part: RunRecord) {
-        let RunRecord { mut tests, mut hooks, mut run, ending, .. } = part;
+        let RunRecord { mut tests, mut hooks, mut run, mut ending, .. } = part;
+        // Whether anything was checked is judged on the whole, or the verdict would depend on the split.
+        if ending.exit_code == 2 && matches!(&ending.errors[..], [only] if only.message == NOTHING_CHECKED) {
+            (ending.exit_code, ending.errors) = (0, Vec::new());
+        }
+        if let Some(commit) = &run.commit {
+            self.commits.entry(commit.clone()).or_insert_with(|| name.into());
+        }
         let (files, steps, own_hooks) =
             (take(&mut run.files), take(&mut run.step_definitions), take(&mut run.hook_definitions));
         let whole = &mut self.merged.run;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use haibun_core::Diagnostic;
 use haibun_reports::record::ErrorRecord;
 use haibun_reports::words::count;
-use haibun_reports::{Format, ReportOptions, Reports, RunRecord};
+use haibun_reports::{ReportOptions, Reports, RunRecord};
 
 use crate::cli::{OutputArgs, ProjectArgs};
 use crate::memory::{self, MemoryArgs};
@@ -15,7 +15,7 @@ use crate::project::{Errors, Project};
 const STACK_BYTES: usize = 8 << 20;
 
 pub(super) fn report(file: &Path, output: &OutputArgs) -> Result<u8, Errors> {
-    spare(&[file], output)?;
+    output.spare(&MemoryArgs::default(), &[file.into()])?;
     let record = RunRecord::load(file);
     if let (Err(damaged), true) = (&record, output.reports().iter().any(|format| format.goes_to(file))) {
         return Err(damaged.clone().into());
@@ -30,7 +30,7 @@ pub(super) fn merge(
     project: &ProjectArgs,
     memory: &MemoryArgs,
 ) -> Result<u8, Errors> {
-    spare(files, output)?;
+    output.spare(memory, files)?;
     let parts = load_all(files);
     let project = Project::open(&[], project);
     let mut reports = open(output, project.as_ref().ok().and_then(|project| project.config.trace_url.clone()))?;
@@ -57,14 +57,6 @@ pub(super) fn merge(
         _ => {}
     }
     Ok(reports.replay(merged)?)
-}
-
-/// Only `json` keeps all of a run, so only that may take a saved run's place.
-fn spare(saved: &[impl AsRef<Path>], output: &OutputArgs) -> Result<(), Diagnostic> {
-    let replaces_one = |format: &Format| format.name() != "json" && saved.iter().any(|it| format.goes_to(it.as_ref()));
-    output.reports().into_iter().find(replaces_one).map_or(Ok(()), |format| {
-        Err(Diagnostic::new(format!("`--format {format}` would replace a saved run")).help("give it another path"))
-    })
 }
 
 /// Reading is most of a merge, so every core takes a share of the files.

@@ -13,6 +13,10 @@ type Reviewers = Result<Vec<Box<dyn Reviewer>>, Diagnostic>;
 pub(crate) struct MemoryArgs {}
 
 impl MemoryArgs {
+    pub(crate) fn baseline_files(&self) -> impl Iterator<Item = &std::path::PathBuf> {
+        std::iter::empty()
+    }
+
     pub(crate) fn for_worker(&self) -> Self {
         Self {}
     }

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use haibun_core::Diagnostic;
+use haibun_core::event::TestStatus;
 use haibun_core::run::Options;
 use haibun_history::{BaselineComparer, BaselineSaver, History, Quarantine, Recorder, StateFolder, Tolerance, Warden};
 use haibun_reports::Reviewer;
+use haibun_reports::record::{RunInfo, TestRecord};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -91,10 +93,26 @@ pub(crate) fn for_run(
 /// What takes in a merged run.
 pub(crate) fn for_merge(args: &MemoryArgs, project: &Project) -> Result<Reviewers, Diagnostic> {
     let recorder = args.recorder(project)?.map(|recorder| Box::new(recorder.live(&project.base, None)) as _);
-    Ok(recorder.into_iter().chain(args.baselines(project, true)?).collect())
+    let unforgiving = args.no_quarantine.then(|| Box::new(Unforgiving) as _);
+    Ok(unforgiving.into_iter().chain(recorder).chain(args.baselines(project, true)?).collect())
+}
+
+/// Takes back what the quarantine forgave when the tests ran.
+struct Unforgiving;
+
+impl Reviewer for Unforgiving {
+    fn review(&mut self, _: &RunInfo, test: &mut TestRecord) {
+        if test.status == TestStatus::Quarantined {
+            (test.status, test.fails_run) = (TestStatus::Failed, true);
+        }
+    }
 }
 
 impl MemoryArgs {
+    pub(crate) fn baseline_files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.baseline, &self.save_baseline, &self.add_to_baseline].into_iter().flatten()
+    }
+
     /// A pool's worker only forgives. The pool itself records and compares.
     pub(crate) fn for_worker(&self) -> Self {
         Self { no_quarantine: self.no_quarantine, ..Self::default() }

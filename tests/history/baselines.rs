@@ -121,3 +121,20 @@ fn a_comparison_of_nothing_is_not_green() {
     project.edit("features/main.feature", "Pay", "Settle");
     run(&project, "4", &COMPARE).exits(2).says("nothing was compared");
 }
+
+#[test]
+fn a_regression_counts_as_a_failure_of_last_time() {
+    let project = project(PATIENT, PRICE);
+    run(&project, "1073741824", &SAVE).exits(0);
+    run(&project, "2147483648", &COMPARE).exits(1);
+    run(&project, "1073741824", &["--failed"]).exits(0).says("1 passed");
+}
+
+#[test]
+fn no_report_replaces_a_baseline() {
+    let project = project(PATIENT, PRICE);
+    run(&project, "4", &["--save-baseline", "base.json", "-f", "json:./base.json"]).exits(2).says("would replace");
+    run(&project, "4", &SAVE).exits(0);
+    run(&project, "4", &["--baseline", "base.json", "-f", "json:base.json"]).exits(2).says("would replace");
+    run(&project, "4", &COMPARE).exits(0);
+}

@@ -178,3 +178,19 @@ fn a_narrative_without_headings_is_quarantined_in_its_trace_too() {
     let spans = project.read("spans");
     assert!(spans.lines().any(|line| line.contains("resourceSpans") && line.contains("quarantined")), "{spans}");
 }
+
+#[test]
+fn a_merge_can_take_forgiveness_back() {
+    let project = quarantined(till(QUARANTINE));
+    project.run_broken(&["charge"], &["--shard", "1/1", "--format", "json:1.json"]).exits(0);
+    project.run(&["merge", "1.json", "--no-quarantine"]).exits(1).says("1 failed");
+    project.run(&["merge", "1.json"]).exits(0).says("1 quarantined");
+}
+
+#[test]
+fn an_entry_dated_ahead_forgives_nothing() {
+    let project = quarantined(till(QUARANTINE));
+    let since = project.entries()[0]["since"].as_str().unwrap().to_owned();
+    project.write("quarantine.json", project.read("quarantine.json").replace(&since, "2972-01-05"));
+    project.run_broken(&["charge"], &[]).exits(1).says("still to come");
+}

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use crate::samples::{MIXED, PASSING};
-use crate::support::Project;
+use crate::support::{Project, Ran};
 
 /// A project of twelve passing tests and `more`, run in thirds as `1.json`, `2.json` and `3.json`.
 fn sharded(more: &str) -> Project {
@@ -97,4 +97,22 @@ fn an_incomplete_set_of_shards_is_named_and_never_green() {
         assert!(run.stderr.contains(complaint), "{complaint}: {}", run.stderr);
         assert!(!project.path("junit.xml").exists() || project.read("junit.xml").contains("<error "), "{reports}");
     }
+}
+
+#[test]
+fn shards_of_different_commits_are_refused() {
+    let project = Project::with_feature(PASSING);
+    for (index, commit) in [(1, "aaa"), (2, "bbb")] {
+        let args = ["--shard", &format!("{index}/2"), "--format", &format!("json:{index}.json")];
+        Ran::of(project.command(&args).env("HAIBUN_COMMIT", commit)).exits(0);
+    }
+    project.ends("merge 1.json 2.json", 2).says("1.json tested aaa").says("2.json tested bbb");
+}
+
+#[test]
+fn a_shard_that_checks_nothing_does_not_spoil_the_whole() {
+    let project = Project::with_feature("Feature: F\nScenario: Empty\nScenario: Full\n  Given set n to 1\n");
+    let shard = |index| project.command(&[&format!("--shard={index}/2"), &format!("--format=json:{index}.json")]);
+    assert_eq!([1, 2].map(|index| shard(index).output().unwrap().status.code()), [Some(2), Some(0)]);
+    project.ends("merge 1.json 2.json", 0);
 }

@@ -44,7 +44,10 @@ impl Entry {
     pub(super) fn lapse(&self, config: &QuarantineConfig, today: Date) -> Option<String> {
         let expiry = self.since.saturating_add(jiff::SignedDuration::from_hours(24 * i64::from(config.expire_days)));
         let broken = (self.failures >= BROKEN_AFTER).then(|| format!("it failed {BROKEN_AFTER} runs in a row"));
-        broken.or((today >= expiry).then(|| format!("its entry expired on {expiry}")))
+        // A day's leeway is for time zones.
+        let is_ahead = self.since.yesterday().is_ok_and(|eve| eve > today);
+        let ahead = is_ahead.then(|| format!("its entry is dated {}, which is still to come", self.since));
+        broken.or(ahead).or((today >= expiry).then(|| format!("its entry expired on {expiry}")))
     }
 
     /// Why a failure at `site` is not forgiven.

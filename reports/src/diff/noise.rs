@@ -85,7 +85,11 @@ fn is_generated(part: &str) -> bool {
     let bytes = part.as_bytes();
     let changes = bytes.windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
     match changes {
-        0 => bytes.len() >= 10 && bytes[0].is_ascii_digit(),
+        // Ten digits may as well be a size or an amount, so only the seconds of these years are taken for a time.
+        0 if bytes.len() < 13 => {
+            part.parse().is_ok_and(|seconds: u64| (1_700_000_000..2_100_000_000).contains(&seconds))
+        }
+        0 => bytes[0].is_ascii_digit(),
         1 | 2 if !bytes.iter().all(u8::is_ascii_hexdigit) => bytes.len() >= 20,
         _ => bytes.len() >= 8,
     }
@@ -123,7 +127,14 @@ mod tests {
 
     #[test]
     fn amounts_dates_and_words_are_not() {
-        for text in ["total is 1250.50", "due 2027-01-05", "sha256 of customer12", "3 of größe 42"] {
+        for text in [
+            "total is 1250.50",
+            "2147483648 bytes",
+            "1500000000.50",
+            "due 2027-01-05",
+            "sha256 of customer12",
+            "3 of größe 42",
+        ] {
             assert_eq!(Noise(Vec::new()).steady(text), text);
         }
     }

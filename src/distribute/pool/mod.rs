@@ -59,6 +59,7 @@ struct Pool {
 pub(crate) fn pool(mut args: PoolArgs, mut runner: Runner) -> Result<u8, Errors> {
     enter(&args.run.project)?;
     session::adapt(&mut args.run, &mut runner);
+    args.run.output.spare(&args.run.memory, &[])?;
     let mut report_options = ReportOptions { trace_url: args.run.output.trace_url.clone(), ..Default::default() };
     // Opening a report removes a stale one, which may be the timings. So planning comes first.
     let pool = Pool::prepare(&args, &mut runner, &mut report_options);
