@@ -68,10 +68,11 @@ def run(command: list[str], suite: Path, environment: dict[str, str], cap: float
 
     with (suite / "output.txt").open("w") as output:
         timer = threading.Timer(cap, stop)
+        timer.daemon = True
+        timer.start()
         start = time.perf_counter()
         child = subprocess.Popen(command, cwd=suite, env=environment, stdout=output, stderr=output, process_group=0)
         try:
-            timer.start()
             child.wait()
             seconds = time.perf_counter() - start
         finally:

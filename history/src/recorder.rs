@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::thread::{self, JoinHandle};
 
 use haibun_core::Diagnostic;
 use haibun_core::event::Summary;
@@ -22,6 +23,8 @@ pub struct Recorder {
     history: Option<History>,
     quarantine: Option<Quarantine>,
     checkout: Option<PathBuf>,
+    /// Git is asked while the tests run.
+    head: Option<JoinHandle<Option<String>>>,
     group: Option<String>,
     recent: Timelines,
     seen: Vec<Sighting>,
@@ -32,7 +35,8 @@ impl Recorder {
     pub fn new(history: Option<History>, quarantine: Option<Quarantine>) -> Result<Self, Diagnostic> {
         history.iter().try_for_each(|history| history.timelines(None, 0).map(drop))?;
         quarantine.iter().try_for_each(Quarantine::check)?;
-        Ok(Self { history, quarantine, checkout: None, group: None, recent: Timelines::default(), seen: Vec::new() })
+        let (checkout, head, group, recent, seen) = Default::default();
+        Ok(Self { history, quarantine, checkout, head, group, recent, seen })
     }
 
     /// For a live run. Git is asked in `checkout` if CI names no commit. Processes with one `group` are one run.
@@ -77,6 +81,8 @@ impl Recorder {
 impl Reviewer for Recorder {
     fn start(&mut self, run: &RunInfo) -> Result<(), Diagnostic> {
         if let Some(history) = &self.history {
+            let checkout = self.checkout.take().filter(|_| run.commit.is_none());
+            self.head = checkout.and_then(|checkout| thread::Builder::new().spawn(move || head(&checkout)).ok());
             self.recent = history.timelines(run.profile.as_deref(), RECENT_RUNS)?;
         }
         Ok(())
@@ -95,7 +101,7 @@ impl Reviewer for Recorder {
         }
         let mut run = Run::new(info, std::mem::take(&mut self.seen));
         run.group = self.group.take().unwrap_or(run.group);
-        run.commit = run.commit.or_else(|| head(self.checkout.as_ref().filter(|_| self.history.is_some())?));
+        run.commit = run.commit.or_else(|| self.head.take()?.join().ok()?);
         match self.remember(&run) {
             Ok(news) => summary.notes.extend(news.into_iter().flatten().map(Into::into)),
             Err(error) => summary.fail(2, error),

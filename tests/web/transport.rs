@@ -120,3 +120,26 @@ fn plain_http_reads_no_certificates() {
     let missing = ["SSL_CERT_FILE", "SSL_CERT_DIR", "HAIBUN_O_HTTP_CA_FILE"].map(|name| (name, "missing"));
     Ran::of(project.command(&[]).envs(missing)).exits(0);
 }
+
+#[test]
+fn a_connection_that_the_server_closed_between_steps_is_not_reused() {
+    use std::io::{BufRead, BufReader, Write};
+
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let post = format!("make an HTTP POST to http://{}/\nHTTP status is 204\n", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            stream.write_all(b"HTTP/1.1 204 No Content\r\n\r\n").unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+    });
+    crate::narrative(&[&*post; 3].join("pause for 0.5s\n")).run(&[]).exits(0);
+}
+
+#[test]
+fn a_step_timeout_cancels_a_request_and_leaves_the_test_its_finalizers() {
+    let service = Service::start();
+    let project = service.narrative("finalizer set tidy to 1\nmake an HTTP GET to /never");
+    project.run(&["--step-timeout", "1s"]).exits(1).says("timed out").says("✓ set tidy").never_says("abandoned");
+}

@@ -11,6 +11,7 @@ use reqwest::{Method, Url, redirect};
 
 use super::cookies::Jar;
 use super::message::{Exchange, KEPT_BYTES, Request, Response, Unanswered, header_text};
+use super::reactor::Reactor;
 use super::{Observed, TIMEOUT, span, tls};
 
 const REDIRECTS: u32 = 20;
@@ -28,6 +29,7 @@ pub(super) struct Client {
     ca_file: Option<String>,
     /// By whether they speak TLS, and whether they are for loopback.
     pools: [[Option<reqwest::Client>; 2]; 2],
+    reactor: Reactor,
 }
 
 impl Client {
@@ -75,8 +77,9 @@ impl Client {
         for (name, value) in span.trace_headers() {
             request.headers.entry(name).or_insert(value.try_into()?);
         }
-        let response = tokio::time::timeout(timeout.saturating_sub(began.elapsed()), transfer(&pool, &request, began));
-        let response = response.await.unwrap_or_else(|_| Err(timed_out(&request, timeout)));
+        let left = timeout.saturating_sub(began.elapsed());
+        let response = self.reactor.drive(async { tokio::time::timeout(left, transfer(&pool, &request, began)).await });
+        let response = response.await?.unwrap_or_else(|_| Err(timed_out(&request, timeout)));
         let (method, url, time) = (request.method.to_string(), request.url.to_string(), sent.elapsed());
         let status = response.as_ref().ok().map(|response| response.status.as_u16());
         self.observed.push(Observed { method, url, status, time });

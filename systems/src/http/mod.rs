@@ -9,6 +9,7 @@ mod cookies;
 mod message;
 mod observed;
 mod prepare;
+mod reactor;
 mod resend;
 mod rest;
 mod span;
