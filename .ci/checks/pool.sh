@@ -30,12 +30,15 @@ ends_with() {
 }
 
 # Every process of a pool has the mark in its environment: ours from this script, and the workers' from their server.
+# They are listed before the last grep starts, which would find itself. A zombie has ended.
 strays() {
-  grep -lsazE "^(WORKER=|MARKS=$MARKS$)" /proc/[0-9]*/environ | xargs -r grep -lsazF "$work" | cut -d/ -f3 |
-    while read -r pid; do ps -o pid=,args= -p "$pid"; done | grep -E 'haibun|parallel|sleep|ControlPath' || true
+  local marked pid
+  marked=$(grep -lsazE "^(WORKER=|MARKS=$MARKS$)" /proc/[0-9]*/environ | xargs -r grep -lsazF "$work" | cut -d/ -f3) || true
+  for pid in $marked; do ps -o stat=,pid=,args= -p "$pid" || true; done | grep -E '^[^Z].*(haibun|parallel|sleep|ControlPath)' || true
 }
-is_clean() { [ -z "$(strays)$(find "${@/#/$work/}" -mindepth 1)" ]; }
-left_nothing() { is_clean "$@" || fail "this is left: $(strays; find "${@/#/$work/}" -mindepth 1 -maxdepth 1)"; }
+leftovers() { strays && find "${@/#/$work/}" -mindepth 1 -maxdepth 1; }
+is_clean() { [ -z "$(leftovers "$@")" ]; }
+left_nothing() { same "what is left" "$(leftovers "$@")" ""; }
 
 start_sshd ant bee cat dog
 export MARKS=$work/marks API_TOKEN=pool-$RANDOM-$RANDOM-token
@@ -146,4 +149,6 @@ ends_with 2
 says "9 tests did not run"
 for number in {1..9}; do says "held.feature::Hold $number"; done
 same "the unchecked tests" "$(report '[.tests[] | select(.unchecked)] | length')" 9
-same "the processes" "$(strays)" ""
+# This script killed the workers, and a signal takes a moment to end a process.
+has_no_strays() { [ -z "$(strays)" ]; }
+wait_until has_no_strays || fail "this is left: $(strays)"
